@@ -13,7 +13,7 @@ from investigations.reports.fact_check.proof import prove
 from investigations.reports.fact_check.readings import FAILURES, Readings
 from investigations.reports.fact_check.records import Records
 from investigations.reports.fact_check.references import read_claims
-from investigations.reports.fact_check.refutation import refute
+from investigations.reports.fact_check.refutation import Refutation
 from investigations.reports.fact_check.results import CheckedSentence, CheckResult, Problem, SentenceStatus
 from investigations.reports.fact_check.tokeniser import Sentence, tokenise
 from investigations.reports.fact_check.tokens import FACT_KINDS, Finding, Token, of_kind
@@ -75,7 +75,7 @@ class FactChecker:
             except Finding as doubt:
                 verdict.doubts.append(doubt)
                 try:
-                    refute(Readings(claims, place, self.records, context, fails_near))
+                    Refutation(Readings(claims, place, self.records, context, fails_near)).run()
                 except Finding as fault:
                     verdict.faults.append(fault)
         verdict.supported = bool(claims) and not verdict.doubts

@@ -23,7 +23,7 @@ from investigations.reports.fact_check.patterns import (
 from investigations.reports.fact_check.tokens import NOTHING, Token, Tokens, at, of_kind
 
 FILTERS = ("party", "group", "date", "time", "row", *STATUSES)  # the kinds that pick out transactions
-_LINKS = ("comma", "and", "but", "which", "among", "compared")
+_LINKS = ("comma", "and", "but", "which", "among", "when", "compared")
 _MOVES = f"[{' '.join(MOVING)}]"
 
 # In "the payments made by A totalled", the first verb only describes.
@@ -71,15 +71,20 @@ class Claim:
 
     @property
     def people(self) -> Tokens:
-        return [token for token in self.find("party", "group") if not token.is_identifier]
+        return [token for token in self.find("party group") if not token.is_identifier]
 
     @property
     def identifiers(self) -> Tokens:
-        return [token for token in self.find("party", "group") if token.is_identifier]
+        return [token for token in self.find("party group") if token.is_identifier]
 
     @property
     def numbered(self) -> Tokens:
-        return [token for token in self.find("party", "group") if token.number]
+        return [token for token in self.find("party group") if token.number]
+
+    @property
+    def is_of_a_sort(self) -> bool:
+        """Whether it tells of purchases, say, or incoming payments, which may be only some of the transactions."""
+        return bool(self.one("inward outward")) or any(token.vague for token in self.find("payment payments"))
 
     @property
     def verb_place(self) -> int:
@@ -92,11 +97,17 @@ class Claim:
         found = _DEFINITE.search(self.tokens)
         return found.span() if found else None
 
+    def words_from(self, start: int, end: int, *stops: str) -> Tokens:
+        """A phrase with what follows it, up to the main verb or a token of these kinds."""
+        verb = self.verb_place
+        ends = (place for place in range(end, len(self.tokens)) if place == verb or self.tokens[place].kind in stops)
+        return self.tokens[start : next(ends, None)]
+
     @property
     def fronted(self) -> Tokens:
         """The dates and times that open it, which hold for the claims that follow too."""
         opening = next((n for n, token in enumerate(self.tokens) if token.kind not in ("on", "at", "date", "time")), 0)
-        return of_kind(self.tokens[:opening], "date", "time")
+        return of_kind(self.tokens[:opening], "date time")
 
 
 @dataclass
@@ -144,9 +155,9 @@ def _pieces(tokens: Tokens) -> Iterator[Claim]:
 
 def _slots(tokens: Tokens) -> set[str]:
     """What the tokens give, of which a claim has one each."""
-    found = {"verb"} if of_kind(tokens, *VERBS, "be", "have") else set()
+    found = {"verb"} if of_kind(tokens, *VERBS, "be have") else set()
     found |= {slot for slot, kinds in [("rank", RANKS), ("status", STATUSES)] if of_kind(tokens, *kinds)}
-    found |= {token.kind for token in of_kind(tokens, "amount", "count", "date", "time", "row")}
+    found |= {token.kind for token in of_kind(tokens, "amount count date time row")}
     named = [place for place, token in enumerate(tokens) if token.kind == "party" and not token.is_identifier]
     return found | ({at(tokens, place - 1).kind for place in named} & {"from", "to"})
 
@@ -158,13 +169,10 @@ def _goes_on(claim: Claim, piece: Claim) -> bool:
         return follows_money and piece.tokens[0].kind in ("party", "he", "it") and repeated <= {"verb"}
     if piece.link.kind != "comma":
         return False
-    if (
-        claim.one("count", "total")
-        and _ITEM.match(piece.tokens)
-        and ("verb" in _slots(claim.tokens) or piece.link.text == ":")
-    ):
+    is_item = piece.link.text == ":" or ("verb" in _slots(claim.tokens) and _ITEM.match(piece.tokens))
+    if is_item and (claim.one("count total") or claim.numbered):
         return False  # "two payments: $5 from A ..."
-    if piece.people == piece.tokens and claim.one("amount") and claim.one("from", "to"):
+    if piece.people == piece.tokens and claim.one("amount") and claim.one("from to"):
         return False  # "from A ($5), B ($6)"
     if _DESCRIBES.match(piece.tokens) and not claim.subject and claim.link.kind != "which":
         repeated -= {"verb"}  # "the largest was $5, sent on ..."
@@ -193,10 +201,8 @@ def at_end(claims: list[Claim]) -> Claim:
 
 def _fill_subject(claim: Claim, before: list[Claim]) -> None:
     previous, last = before[-1], before[-1].tokens[-1]
-    one_payment = previous.refers == "same" or (
-        previous.one("payment", "row", "amount") and not previous.one("payments")
-    )
-    of_money = _OF_THE_PAYMENT.match(claim.tokens) and not claim.one("amount", "party", "payment")
+    one_payment = previous.refers == "same" or (previous.one("payment row amount") and not previous.one("payments"))
+    of_money = _OF_THE_PAYMENT.match(claim.tokens) and not claim.one("amount party payment")
     start = next(place for place, token in enumerate(claim.tokens) if token.kind not in ("on", "date", "then", "comma"))
     if claim.link.kind == "which" and last.kind in ("party", "group") and not of_money:
         claim.tokens.insert(0, replace(last, number=None, marks=last.marks - {"is", "only"}))
@@ -214,13 +220,13 @@ def _fill_verb(claim: Claim, before: list[Claim]) -> None:
     verb = group[: next((n + 1 for n, token in enumerate(group) if token.kind in (*MOVING, "concern")), 0)]
     first = next((token for token in claim.tokens if token.kind not in ("on", "date", "then", "comma")), NOTHING)
     if verb and verb[-1].kind == "concern" and first.number and len(claim.tokens) == 1:  # "... and five payees"
-        claim.tokens[:0] = [*of_kind(previous.tokens[:place], "the", "activity", "report"), *verb]
-    if not verb or not (subject := _subject_of(before)) or not claim.one("amount", "date", "party"):
+        claim.tokens[:0] = [*of_kind(previous.tokens[:place], "the activity report"), *verb]
+    if not verb or not (subject := _subject_of(before)) or not claim.one("amount date party"):
         return
     is_object = first.kind == at(previous.tokens, place + len(verb)).kind == "party"
     own_side = {"payer": "from", "payee": "to"}.get(subject.role, "")
     if (is_object or first.kind not in ("party", "name", "group")) and not claim.one(
-        *RANKS, "each", "all", "total", "inward", "outward", "word", own_side
+        *RANKS, "each all total inward outward word", own_side
     ):
         start = claim.tokens.index(first) if first.kind else 0
         claim.tokens[start:start] = [subject, *verb]

@@ -6,6 +6,7 @@ from itertools import combinations
 
 from graphml import humanize
 from investigations.reports.fact_check.evidence_index import Rows
+from investigations.reports.fact_check.lexicon import MEMBER_ROLES, ROLE
 from investigations.reports.fact_check.patterns import MOVING, RANKS, SHARING, STATUSES
 from investigations.reports.fact_check.quantities import BOUNDS, CEILINGS, Fit, Quantity
 from investigations.reports.fact_check.readings import Readings
@@ -19,7 +20,8 @@ class Figures:
     def __init__(self, readings: Readings) -> None:
         self.readings, self.claim, self.index = readings, readings.claim, readings.index
         self.amount, self.count = readings.amount, readings.count
-        self.counts = [*self.claim.find("count"), *self.claim.numbered, *self.claim.find("duration")]
+        groups = [each for each in self.claim.numbered if "each" not in each.marks]  # "each of the three sent $5"
+        self.counts = [*self.claim.find("count"), *groups, *self.claim.find("duration")]
 
     def is_part(self, rows: Rows) -> bool:
         """Whether the figures fit only some unknown part. If they fit nothing, a finding on the one that fits least."""
@@ -41,7 +43,8 @@ class Figures:
             return False
         priced = [each for reading in readings for each in self._priced(reading)]
         if fitting := next((each for each in priced if all(self._fits(token, each) for token in self.counts)), None):
-            return len(fitting) > 1 and bool(amount) and fitting not in (rows, rows & index.with_status["done"])
+            is_total = self.count and amount and amount.value.hedge not in BOUNDS
+            return bool(is_total) and fitting not in (rows, rows & index.with_status["done"])
         if self._may_be_a_part(rows):
             return True
         wrong = (
@@ -59,13 +62,16 @@ class Figures:
         """Or one day or device, as "each victim sent", "one account received" and an unknown name may."""
         claim = self.claim
         groups = [each for each in claim.find("group") if each not in self.readings.required or len(each.value) > 1]
-        unnamed = claim.one("name", "he", "they", "its", "each") or any(
+        unnamed = claim.one("name he they its each") or any(
             "plural" not in t.marks or "each" in t.marks for t in groups
         )
         listed = any(each.listed for each in claim.tokens) and (
             claim.one("all") or (self.amount and self.amount.listed)
         )
-        return bool(unnamed or listed or self.readings.is_partial or (claim.one("word") and not self.counts))
+        anyones = self.amount and not self.amount.value.hedge and not claim.one("party activity")
+        return bool(
+            unnamed or listed or self.readings.is_partial or (not self.counts and (claim.one("word") or anyones))
+        )
 
     def _priced(self, rows: Rows) -> Iterator[Rows]:
         """The sets that the amount may describe: all of these, as a total, average or range, or those that have it."""
@@ -82,17 +88,13 @@ class Figures:
             in_all = any(amount.value <= abs(total) <= amount.upper.value for total in index.totals(rows).values())
             yield from filter(None, [own, rows if in_all else None])
         else:
-            is_one = (claim.one("payment") or claim.refers == "same") and not (
-                self.count or claim.one("each", "average")
-            )
+            is_one = (claim.one("payment") or claim.refers == "same") and not (self.count or claim.one("each average"))
             if index.total_fit(amount, rows, average=bool(claim.one("average"))) and (
-                not is_one or claim.one("total", "word")
+                not is_one or claim.one("total word")
             ):
                 yield rows
-            is_sum = (claim.one("total", "average") and not is_one) or (
-                amount.hedge in CEILINGS
-                and not claim.one("payment", "payments", "each", "all", "count", "money")
-                and not claim.refers
+            is_sum = (claim.one("total average") and not is_one) or (
+                amount.hedge in CEILINGS and not claim.one("payment payments each all count money") and not claim.refers
             )
             if own and not is_sum:
                 yield from [own] if amount.hedge in BOUNDS else [own, frozenset([min(own)])]
@@ -108,7 +110,8 @@ class Figures:
             return True  # "a single device" may be the one that they share, and others aren't in the evidence
         called = token.value if token.kind == "group" and token.value else index.transactors
         named = frozenset().union(*(each.value for each in claim.find("party")))
-        alike = index.shared if token.is_identifier else index.transactors
+        is_member = token.nouns and ROLE.get(token.nouns[-1]) in MEMBER_ROLES
+        alike = index.shared & called if token.is_identifier else called if is_member else index.transactors
         sets = [index.parties_in(rows, role) for role in ([token.role] if token.role in SIDES else ["any", *SIDES])]
         sizes = [
             len(each)
@@ -116,7 +119,7 @@ class Figures:
             for each in (
                 found & called,
                 (found & called) - named,
-                found & alike & (called if token.is_identifier else alike),
+                found & alike,
             )
         ]
         sizes += (
@@ -130,7 +133,7 @@ class Figures:
 
     def _lasts(self, span: Quantity, rows: Rows) -> bool:
         """Days may be counted with both ends or neither. A time since something else is for a person."""
-        if len(rows) == 1 or self.claim.one("then", "forward", "other", "each") or self.readings.next_link.vague:
+        if len(rows) == 1 or self.claim.one("then forward other each") or self.readings.next_link.vague:
             return True
         if self.claim.one("word") and not self.claim.one("activity"):
             return True
@@ -177,12 +180,12 @@ class Figures:
 
     def _is_qualified(self) -> bool:
         """Whether an unknown word may say which of them are counted, as in "three transfers at odd hours"."""
-        claim, first = self.claim, self.counts[0]
+        claim, first = self.claim, [*self.counts, *self.claim.numbered][0]
         if claim.one("only") and claim.beside(first, -1) == "only":
             return False
-        unknown = claim.find("word", "name", "review", "event", "alert", "outside")
-        has_verb = claim.one(*MOVING, *SHARING, *STATUSES, "occur", "concern", "there", "total")
-        undirected = claim.one("inward", "outward") and not claim.one("party")
+        unknown = claim.find("word name review event alert outside")
+        has_verb = claim.one(*MOVING, *SHARING, *STATUSES, "occur concern there total")
+        undirected = claim.is_of_a_sort and not claim.one("party")
         follows = any(each.start > first.start for each in unknown) or any(
             "word" in each.marks for each in claim.numbered
         )

@@ -40,33 +40,33 @@ def require_grammar(claim: Claim) -> None:
         raise Finding(whole, "The checker can't follow this wording.")
     for kinds in _AT_MOST_ONE:
         require(len(claim.find(*kinds)) < 2, at(claim.find(*kinds), 1))
-    for mention in claim.find("party", "group"):
+    for mention in claim.find("party group"):
         require(not mention.marks & {"these", "this", "its", "each"}, mention)
 
 
 def require_one_reading(claim: Claim) -> None:
     """Of a claim about transactions: each party has one plain role, and each quantifier one thing to range over."""
     amount, people, first = claim.one("amount"), claim.people, claim.tokens[0]
-    require(claim.refers or claim.one(*MOVING, *THINGS, "use", "share", "link", "concern", "row", "count"), first)
-    require(claim.verb_place < len(claim.tokens) or claim.one(*STATUSES, "amount", "of"), first)
+    require(claim.refers or claim.one(*MOVING, *THINGS, "use share link concern row count"), first)
+    require(claim.verb_place < len(claim.tokens) or claim.one(*STATUSES, "amount of"), first)
     for mention in claim.identifiers:
-        acts = mention is claim.subject and claim.one("use", "share", "link")
+        acts = mention is claim.subject and claim.one("use share link")
         require(acts or claim.beside(mention, -1) in ("with", "from", "on", "use", "share", "concern"), mention)
     for mention in people:
         before, is_only_one = claim.beside(mention, -1), [each.role for each in people].count(mention.role) == 1
-        undirected = claim.one("concern", "link") or claim.beside(mention, 1) == "s" or before == "between"
+        undirected = claim.one("concern link") or claim.beside(mention, 1) == "s" or before == "between"
         require(before not in ("with", "on") and is_only_one and (mention.role in SIDES or undirected), mention)
         require(before != "between" or (mention.number and len(people) == 1), mention)
         if "is" in mention.marks:
             require(not set(map(ROLE.get, mention.nouns)) & set(MEMBER_ROLES), mention)
             require(amount or claim.refers or "only" not in mention.marks, mention)
-    if verb := claim.one("use", "share", "link"):
+    if verb := claim.one("use share link"):
         require(len(claim.identifiers) == 1 and not claim.identifiers[0].listed, verb)
-    if rank := claim.one(*RANKS, "begin", "end"):
+    if rank := claim.one(*RANKS, "begin end"):
         several = claim.one("payments") and rank.kind in RANKS and not claim.one("of")
-        require((claim.topic or claim.refers) and not several and not claim.one("count", "all", "each"), rank)
+        require((claim.topic or claim.refers) and not several and not claim.one("count all each"), rank)
     if verb := claim.one("occur"):
-        require(claim.topic or claim.refers or claim.one("row", "count"), verb)
+        require(claim.topic or claim.refers or claim.one("row count"), verb)
     for token in claim.find("its"):
         require(claim.subject and not claim.subject.listed and claim.subject.start < token.start, token)
     _require_scopes(claim)
@@ -76,10 +76,10 @@ def _require_scopes(claim: Claim) -> None:
     amount, figures = claim.one("amount"), [*claim.find("count"), *claim.numbered]
     lists = [token for token in claim.tokens if token.listed]
     several = any(each.listed or each.kind == "group" for each in claim.people)
-    for token in claim.find("all", "each"):  # "A and B each paid $5" is no total of $5
+    for token in claim.find("all each"):  # "A and B each paid $5" is no total of $5
         of_payments = claim.topic or claim.refers or (token.kind == "each" and claim.one("payments"))
         require(not (amount or figures) or (of_payments and not (several and token.kind == "each")), token)
-    for token in claim.find("total", "average", "range"):
+    for token in claim.find("total average range"):
         require(amount or (token.kind == "total" and figures), token)
     require(not (lists and claim.one("respectively")), claim.one("respectively"))
     if amount and not claim.one("total"):  # "paid $5 twice" and "paid $5 on Monday and Tuesday" may mean $10

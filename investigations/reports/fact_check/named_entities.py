@@ -69,7 +69,7 @@ class NameTagger:
             parties = frozenset(party for party in self.index.parties if party.name.rstrip(")").endswith(each[1]))
             source.take("party" if parties else "code", *each.span(), parties)
         for each in _IDENTIFIER.finditer(source.remaining):
-            source.take("code", *each.span())
+            source.take("code", *each.span(), not each[0].startswith("["))
         if "a a (9)" in self.shapes:
             for each in re.finditer(r"(?:(?<=[^\W\d])|(?<=\0)) (\(\d{4}\))", source.remaining):
                 source.take("code", *each.span(1))

@@ -16,7 +16,7 @@ from investigations.reports.fact_check.tokens import Token, Tokens, of_kind
 
 def join_phrases(tokens: Tokens, index: EvidenceIndex) -> Tokens:
     tokens = rewrite(tokens, [*_WORDS, (_GROUP, partial(_group, index))])
-    for token in of_kind(tokens, "party", "group"):
+    for token in of_kind(tokens, "party group"):
         names_one = any(family(noun) not in (None, "holder", "business") for noun in token.nouns)
         if token.value.isdisjoint(index.transactors) and (token.value or names_one):
             token.marks |= {"identifier"}
@@ -68,7 +68,15 @@ def _held(tokens: Tokens) -> Tokens:
     if group.number or "plural" in group.marks or set(group.nouns) & set(ROLE):
         return tokens
     vague = party.vague or group.vague or family(group.nouns[-1]) != "holder" or party.is_identifier
-    return [joined(party, tokens, nouns=party.nouns, marks=party.marks, vague=vague)]
+    return [
+        joined(
+            party,
+            tokens,
+            nouns=party.nouns,
+            marks=party.marks | (group.marks & {"identifier"} and {"its"}),
+            vague=vague,
+        )
+    ]
 
 
 def _alias(tokens: Tokens) -> Tokens:
@@ -128,7 +136,9 @@ def _join_lists(tokens: Tokens, kind: str) -> Tokens:
         found = a_list.match(tokens[place:]) if tokens[place].kind == kind else None
         run = tokens[place : place + (found.end() if found else 1)]
         items = of_kind(run, kind)
-        begins_claim = of_kind(result, *VERBS, "be") and goes_on.match(tokens[place + len(run) :])
+        begins_claim = (
+            of_kind(result, *VERBS, "be") and result[-1].kind != "which" and goes_on.match(tokens[place + len(run) :])
+        )
         plain = all(each.text == "," for each in of_kind(run, "comma"))
         in_currencies = kind == "amount" and len({item.value.currencies for item in items}) > 1
         if found and plain and (in_currencies or of_kind(tokens, "respectively") or not begins_claim):
@@ -144,7 +154,7 @@ def _join_lists(tokens: Tokens, kind: str) -> Tokens:
 
 
 _DESCRIBED = f"(?:[idle other further word name fraud inward outward same date amount total] | {STATUS} | {RANK})"
-_GROUP = Pattern("""(?:[all each number] of)? all? [the these this its a]? same? number?
+_GROUP = Pattern("""(?:[all each number] of (?!noun+ party))? all? [the these this its a]? same? number?
     (?:(?<=[the these this its a number]) [idle same other further word past fraud]{1,2})? noun+""")
 _LISTS = {
     kind: (Pattern(f"{kind} (?:comma {kind})* comma? and {more} {kind}"), Pattern(goes_on))

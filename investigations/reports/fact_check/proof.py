@@ -22,7 +22,7 @@ def prove(claims: list[Claim], place: int, index: EvidenceIndex, context: Contex
     require_grammar(claim)
     if claim.one("verified"):
         return frozenset()
-    for mention in claim.find("party", "group"):
+    for mention in claim.find("party group"):
         _identify(mention, index)
     if _OF_PARTIES_ALONE.match([token for token in claim.tokens if token.kind != "idle"]) and not claim.refers:
         return _prove_membership(claim, index)
@@ -31,7 +31,7 @@ def prove(claims: list[Claim], place: int, index: EvidenceIndex, context: Contex
     while claim.one("count") and claim.link.kind != "among" and at_end(earlier).refers and at_end(earlier).one("count"):
         earlier.pop()  # in "of these, six were completed and two were not", both count the same set
     before = at_end(earlier or (context.claims if len(context.claims) == 1 else []))
-    fronted = [] if claim.one("date", "time", "then") else claims[0].fronted
+    fronted = [] if claim.one("date time then") else claims[0].fronted
     rows = Proof(claim, index, before, fronted, [*context.earlier, *context.claims, *earlier]).rows()
     # "A paid $5 and B paid $6 to C on Monday" may say that A paid C on Monday, and then that must hold too.
     neighbours = [*claims[max(0, place - 1) : place], *claims[place + 1 : place + 2]]
@@ -47,7 +47,7 @@ def _borrowed(claim: Claim, other: Claim) -> Tokens:
     same_way = all(roles.get(token.value, token.role) == token.role for token in other.people)
     people = [each for each in other.find("party") if each in other.people and each.role not in roles.values()]
     in_sequence = claim.one("then") or other.one("then")
-    times = [each for each in other.find("date", "time") if not claim.one(each.kind) and not in_sequence]
+    times = [each for each in other.find("date time") if not claim.one(each.kind) and not in_sequence]
     return [*(people if same_way else []), *times, *([] if claim.identifiers or not same_way else other.identifiers)]
 
 
@@ -77,7 +77,7 @@ def _identify(mention: Token, index: EvidenceIndex) -> None:
 
 def _prove_membership(claim: Claim, index: EvidenceIndex) -> Rows:
     """Such as "A is a victim", "the subjects are A and B" and "there are three mules"."""
-    [mention] = claim.find("party", "group")
+    [mention] = claim.find("party group")
     if mention.kind == "group":
         require(mention.number and mention.number.value.fit(len(mention.value)) is Fit.YES, mention)
     else:
@@ -92,7 +92,7 @@ class Proof:
     def __init__(self, claim: Claim, index: EvidenceIndex, before: Claim, extra: Tokens, told: list[Claim]) -> None:
         self.claim, self.index, self.before, self.extra, self.told = claim, index, before, extra, told
         self.amount, self.count, self.first = claim.one("amount"), claim.one("count"), claim.tokens[0]
-        self.rank, self.done = claim.one(*RANKS, "begin", "end"), index.with_status["done"]
+        self.rank, self.done = claim.one(*RANKS, "begin end"), index.with_status["done"]
 
     def rows(self) -> Rows:
         claim, index = self.claim, self.index
@@ -107,7 +107,7 @@ class Proof:
             rows &= index.extreme(self.topic, self.rank.kind)
         require(rows, self.rank or claim.one(*FILTERS) or self.first)
         rows = self._with_amount(self.amount, rows) if self.amount else rows
-        require(not self.is_universal or rows == self.topic, claim.one("all", "each", *THINGS) or self.first)
+        require(not self.is_universal or rows == self.topic, claim.one("all each", *THINGS) or self.first)
         for check in (self._require_outcome, self._require_counts, self._require_coverage, self._require_order):
             check(rows)
         return rows
@@ -115,7 +115,7 @@ class Proof:
     @cached_property
     def universe(self) -> Rows:
         """A reference back holds only to a claim that was itself proved."""
-        pointer = self.claim.one("these", "this", "they", "it") or next(
+        pointer = self.claim.one("these this they it") or next(
             (t for t in self.claim.find("count") if "bare" in t.marks), None
         )
         if not self.claim.refers:
@@ -134,14 +134,11 @@ class Proof:
     @cached_property
     def restrictors(self) -> Tokens:
         """The words that say which transactions a definite phrase means. In doubt they are fewer, which is stricter."""
-        claim, tokens = self.claim, self.claim.tokens
-        start, end = claim.topic or (0, 0)
-        if claim.topic and (end <= claim.verb_place or at(tokens, start - 1).kind == "be"):
-            stops = ("comma", "amount", *STATUSES)
-            end = next(
-                (n for n in range(end, len(tokens)) if n == claim.verb_place or tokens[n].kind in stops), len(tokens)
-            )
-        return [*([claim.subject] if claim.subject and of_kind(tokens[start:end], "its") else []), *tokens[start:end]]
+        claim, (start, end) = self.claim, self.claim.topic or (0, 0)
+        words = claim.tokens[start:end]
+        if words and (end <= claim.verb_place or claim.beside(words[0], -1) == "be"):
+            words = claim.words_from(start, end, "comma", "amount", *STATUSES)
+        return [claim.subject, *words] if claim.subject and of_kind(words, "its") else words
 
     @cached_property
     def topic(self) -> Rows:
@@ -155,7 +152,7 @@ class Proof:
         """Whether it speaks of all the transactions that it names: "the transfers", "these", "each payment"."""
         claim = self.claim
         is_part = self.count and (not claim.topic or claim.tokens[claim.topic[0]] is self.count)
-        is_sum = of_kind(self.restrictors, "total", "average")
+        is_sum = of_kind(self.restrictors, "total average")
         return bool(claim.topic or claim.refers) and not (is_part or is_sum or self.rank or claim.link.kind == "among")
 
     def _require_sides(self, rows: Rows) -> None:
@@ -169,7 +166,7 @@ class Proof:
         for owner in [each for each in claim.people if each.role == "any" and claim.beside(each, 1) == "s"]:
             either_way = any(each.text.startswith(("transactions", "activity")) for each in claim.tokens)
             require(either_way or owner.value.isdisjoint(index.parties_in(rows, "payee")), owner)
-        for token in claim.find("inward", "outward"):
+        for token in claim.find("inward outward"):
             roles = [each.role for each in claim.people if each is subject or each in self.restrictors]
             require(roles[:1] == ["payee" if token.kind == "inward" else "payer"], token)
 
@@ -177,10 +174,10 @@ class Proof:
         """Only of transactions in the report: the sheet can't prove that there were no others."""
         claim, amount = self.claim, self.amount
         if amount:
-            require(amount.value.hedge in BOUNDS and not amount.listed and not claim.one("total", "average"), amount)
+            require(amount.value.hedge in BOUNDS and not amount.listed and not claim.one("total average"), amount)
             require(all(map(amount.value.is_in, self.index.totals(rows))), amount)
             rows &= self.index.fitting(amount.value, Fit.YES)
-        more = self.rank or claim.one("duration", "whole", "then", "group", "forward", "share", "further", "onward")
+        more = self.rank or claim.one("duration whole then group forward share further onward")
         require((claim.topic or claim.refers) and self.topic and not (rows or more or count.value.hedge), count)
         self._require_same_set(self.topic)
         return self.topic
@@ -190,7 +187,7 @@ class Proof:
         claim, index, quantity = self.claim, self.index, amount.value
         items, currencies = [item.value for item in amount.items], len(index.totals(rows))
         own = [rows & index.fitting(item, Fit.YES) for item in items]
-        if quantity.upper or claim.one("average", "range"):
+        if quantity.upper or claim.one("average range"):
             require(len(items) == currencies == 1 and not claim.one("total"), amount)
             if claim.one("average"):
                 require(not quantity.upper and index.total_fit(quantity, rows, average=True) is Fit.YES, amount)
@@ -198,7 +195,7 @@ class Proof:
                 require(own[0] == rows and index.spans(quantity, rows, Fit.YES), amount)
             return rows
         several = self.count.value.value > 1 if self.count else claim.one("payments") or claim.refers == "these"
-        is_one = (self.rank or claim.one("payment", "row", "time") or claim.refers == "same") and not (
+        is_one = (self.rank or claim.one("payment row time") or claim.refers == "same") and not (
             several and not self.rank
         )
         is_total = len({item.currencies for item in items}) == len(items) == currencies
@@ -207,7 +204,7 @@ class Proof:
         describes = claim.beside(amount, -1) in ("of", "be") or claim.beside(amount, 1) == "payments"
         if claim.one("total") and not is_one:
             require(is_total and not claim.one("each"), amount)
-        elif claim.one("each", "all"):
+        elif claim.one("each all"):
             require(found == rows and not amount.listed, amount)
         elif amount.listed and not (is_total and not is_one):
             require(all(own) and len(found) >= len(items), amount)
@@ -216,7 +213,7 @@ class Proof:
             require(found, amount)
             return found
         elif is_one or not is_total:  # one transaction's own, unless the words suggest a sum of several
-            spread = [each for each in claim.find("party", "group", "date") if each.listed or "plural" in each.marks]
+            spread = [each for each in claim.find("party group date") if each.listed or "plural" in each.marks]
             period = claim.one("duration") or any(token.value.form != "day" for token in claim.find("date"))
             require(
                 found and not spread and (is_one or not (several or period or quantity.hedge or claim.topic)), amount
@@ -229,7 +226,7 @@ class Proof:
         claim, earlier = self.claim, self.before.rows or frozenset()
         unspecific = claim.topic and not claim.refers and not of_kind(self.restrictors, *FILTERS, "activity")
         if unspecific and self.before.one("payments") and earlier != self.index.everything:
-            holds_of_any = claim.one("all", "each") and not claim.one("total", "count", "range") and not claim.numbered
+            holds_of_any = claim.one("all each") and not claim.one("total count range") and not claim.numbered
             require(
                 holds_of_any or (self.rank and rows <= earlier) or (self.count and not self.count.value.value),
                 self.first,
@@ -237,24 +234,24 @@ class Proof:
 
     def _require_outcome(self, rows: Rows) -> None:
         """A declined payment must be called one, except in a count or a sum of whatever was tried."""
-        claim, moves = self.claim, self.claim.one("make", "go")
+        claim, moves = self.claim, self.claim.one("make go")
         if not claim.one(*STATUSES) and not rows <= self.done:
             if moves:
                 require(len(rows) > 1 and rows & self.done and (self.count or self.is_universal), moves)
             else:
-                require(len(rows) > 1 or self.rank or claim.one("use", "share", "link"), self.amount or self.first)
+                require(len(rows) > 1 or self.rank or claim.one("use share link"), self.amount or self.first)
         self._require_same_set(rows)
 
     def _require_counts(self, rows: Rows) -> None:
         claim, index = self.claim, self.index
-        for token in claim.find("count", "whole"):
+        for token in claim.find("count whole"):
             require(token.value.fit(len(rows if token.kind == "count" else self.topic)) is Fit.YES, token)
         require(len(rows) > 1 or self.count or self.rank or not claim.one("payments"), claim.one("payments"))
         for token in [each for each in claim.tokens if each.text == "both"]:
             require(
                 len(rows) == 2 if claim.topic or claim.refers else any(len(t.listed) == 2 for t in claim.people), token
             )
-        for mention in claim.find("party", "group"):
+        for mention in claim.find("party group"):
             present = index.parties_in(rows, mention.role) & mention.value
             if mention.kind == "party" and mention.number:  # "three accounts, A, B and C" are all that there are
                 others = index.parties_in(self._select([t for t in claim.tokens if t is not mention]), mention.role)
@@ -279,7 +276,7 @@ class Proof:
         """Each item of a list has a transaction, and a period ends on days of these or of the case."""
         claim, index = self.claim, self.index
         ends, whole = index.days_of(rows), index.days_of(index.everything)
-        for token in claim.find("party", "date", "row", "time"):
+        for token in claim.find("party date row time"):
             for item in token.items:
                 require(rows & index.matching(replace(item, role=token.role)), item)
                 if item.kind == "date" and item.value.form == "range":
@@ -294,7 +291,7 @@ class Proof:
             span, days = token.value, (ends[1] - ends[0]).days + 1
             exact = span.step == 86_400 and not span.hedge and days * span.step == span.value
             within = span.hedge in CEILINGS and index.seconds(rows) < span.value and (self.count or self.is_universal)
-            require((exact or within) and len(rows) > 1 and not claim.one("forward", "then", "onward", "each"), token)
+            require((exact or within) and len(rows) > 1 and not claim.one("forward then onward each"), token)
 
     def _require_order(self, rows: Rows) -> None:
         index, entries, earlier = self.index, self.index.entries, self.before.proved
@@ -302,7 +299,7 @@ class Proof:
             require(earlier and entries[max(earlier)].time < entries[min(rows)].time, token)
         for token in self.claim.find("further"):
             require(self.told and self.told[-1].proved and rows.isdisjoint(self.told[-1].proved), token)
-        for token in self.claim.find("forward", "onward"):  # of money that had come in
+        for token in self.claim.find("forward onward"):  # of money that had come in
             for payer in index.parties_in(rows, "payer"):
                 sent, got = rows & index.by_role["payer"][payer], index.rows_of(frozenset([payer]), "payee") & self.done
                 enough = sum(entries[row].base_amount for row in got if row < max(sent)) >= sum(

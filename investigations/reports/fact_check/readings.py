@@ -13,7 +13,7 @@ from graphml import humanize
 from investigations.activity import moved, period
 from investigations.reports.fact_check.claims import Claim, Context
 from investigations.reports.fact_check.evidence_index import Rows
-from investigations.reports.fact_check.patterns import MOVING, SHARING, STATUSES
+from investigations.reports.fact_check.patterns import MOVING, SHARING, STATUSES, Pattern
 from investigations.reports.fact_check.quantities import BOUNDS
 from investigations.reports.fact_check.records import Records
 from investigations.reports.fact_check.references import SIDES
@@ -22,6 +22,7 @@ from investigations.reports.fact_check.tokens import Finding, Token, Tokens
 FAILURES = ("tried", "failed", "pending", "unfinished", "either")
 MOST_NARROWERS, MOST_COMBINED, MOST_HOPS = 24, 8, 6
 MOST_SHOWN = 4  # amounts or names in a message
+_OF_ANOTHER = Pattern("other of the amount")  # "most of the $500 that it received"
 
 
 class Readings:
@@ -33,22 +34,23 @@ class Readings:
         self.amount = amount if amount and not self._is_outside(amount) else None
         # "A sent $5, but it was declined" doesn't say that the money arrived.
         remarks = [each for each in claims if each is not self.claim and not each.one("amount")]
-        attempts = any(token.text.startswith("attempt") for token in self.claim.find("payment", "payments"))
+        attempts = any(token.text.startswith("attempt") for token in self.claim.find("payment payments"))
         self.may_have_failed = fails_near or attempts or any(each.one(*FAILURES, "not") for each in remarks)
         self.may_have_succeeded = any(each.one("done") for each in remarks)
 
     def _is_outside(self, amount: Token) -> bool:
         """A balance, say, an amount from a note, or a sum or difference of the sentence's other amounts."""
-        if amount.value.hedge in BOUNDS and self.claim.one("all", "each"):
+        if amount.value.hedge in BOUNDS and self.claim.one("all each"):
             return False
-        others = [
-            item.value.value for each in self.claims for t in each.find("amount") if t is not amount for item in t.items
-        ]
-        derived = [value for a, b in combinations(others[:MOST_COMBINED], 2) for value in (a + b, a - b)]
-        is_derived = not amount.value.hedge and any(
-            map(amount.value.fit, [*derived, *[sum(others)] * (len(others) > 2)])
+        amounts = [token for each in self.claims for token in each.find("amount") if token is not amount]
+        others = [item.value.value for token in amounts for item in token.items][:MOST_COMBINED]
+        derived = [a + sign * b for a, b in combinations(others, 2) for sign in (1, -1)]
+        derived += [sum(others)] if len(others) > 2 else []
+        is_derived = not amount.value.hedge and any(map(amount.value.fit, derived))
+        is_difference = any(
+            each.start == amount.end + 1 and each.text in ("more", "less") for each in self.claim.tokens
         )
-        return bool(self.claim.one("outside")) or is_derived or self.is_recorded(amount)
+        return bool(self.claim.one("outside")) or is_derived or is_difference or self.is_recorded(amount)
 
     def is_recorded(self, token: Token) -> bool:
         """A working note explains where a figure is from, but can't stand in for a payment."""
@@ -58,31 +60,33 @@ class Readings:
     def required(self) -> Tokens:
         """The ids, parties, dates and outcome that any reading must hold."""
         claim = self.claim
-        of_another = self.amount and [claim.beside(self.amount, step) for step in (-3, -2, -1)] == [
-            "other",
-            "of",
-            "the",
-        ]
-        if of_another or (claim.cut and not claim.link.kind and self.before):  # "most of the $500 that it received"
+        if _OF_ANOTHER.search(claim.tokens) or (claim.cut and not claim.link.kind and self.before):
             return []
-        found = [*claim.find("row"), *(each for each in claim.find("party", "group") if self._is_sure(each))]
+        found = [*claim.find("row"), *(each for each in claim.find("party group") if self._is_sure(each))]
         for role in (*SIDES, "any") if claim.one(*SHARING) else SIDES:  # "A shared a device with B" is a list
             twins = [each for each in found if each in claim.people and each.role == role]
             if len(twins) > 1:
                 items = [item for each in twins for item in each.items] if claim.one(*SHARING) else []
                 both = replace(twins[0], value=frozenset().union(*(each.value for each in twins)), listed=items)
                 found = [*(each for each in found if each not in twins), both]
-        if claim.one("money", "activity") and not claim.one("amount", "payment", "payments") and not claim.subject:
+        if (
+            claim.one("money activity")
+            and not claim.one("amount payment payments")
+            and (claim.one("word") or not claim.subject)
+        ):
             found = [each for each in found if each.role != "payer" or not self._reaches(each, found)]
-        acts = claim.one(*MOVING, *SHARING, "occur", "begin", "end") or not claim.one("word") or (self.amount and found)
-        if acts and not claim.one("event", "review", "alert", "born"):
-            found += [each for each in claim.find("date", "time") if not self._is_of_a_record(each)]
-        return [*found, *self._outcome()]
+        return [*found, *self._times(bool(found)), *self._outcome()]
 
-    def _is_of_a_record(self, when: Token) -> bool:
-        return bool(self.claim.one("word") or self.claim.one("amount") is not self.amount) and self.records.mention(
-            when
+    def _times(self, names_someone: bool) -> Tokens:
+        """Beside unknown words, a date may be that of something done about the transactions."""
+        claim = self.claim
+        acts = claim.one("occur begin end") or (
+            claim.one(*MOVING, *SHARING, "amount") and (names_someone or self.amount)
         )
+        if claim.one("event review alert born") or (claim.one("word") and not acts):
+            return []
+        is_plain = not claim.one("word") and claim.one("amount") is self.amount
+        return [each for each in claim.find("date time") if is_plain or not self.records.mention(each)]
 
     def _is_sure(self, mention: Token) -> bool:
         claim = self.claim
@@ -90,12 +94,10 @@ class Readings:
             is_known = mention.nouns == ("victim",) or (mention.nouns == ("subject",) and len(mention.value) == 1)
             return is_known and bool(mention.value) and mention.role in SIDES and not mention.vague
         owns_something = claim.beside(mention, 1) == "s" and claim.beside(mention, 2) in ("word", "group")
-        if claim.beside(mention, -1) in ("of", "as") or owns_something:
+        if claim.beside(mention, -1) in ("of", "as", "for") or owns_something:
             return False
         is_alone = sum(each.kind == "party" for each in claim.people) == 1
-        return bool(
-            mention.role in SIDES or mention.is_identifier or is_alone or claim.one("amount", "payment", *SHARING)
-        )
+        return any([mention.role in SIDES, mention.is_identifier, is_alone, claim.one("amount payment", *SHARING)])
 
     def _reaches(self, payer: Token, filters: Tokens) -> bool:
         """Money that "moved from A to C" may have gone through B."""
@@ -105,19 +107,16 @@ class Readings:
         return bool(payees) and all(each & reached for each in payees)
 
     def _outcome(self) -> Tokens:
-        claim, statuses = self.claim, self.claim.find(*STATUSES)
-        several = self.count or claim.one("payments", "total", "each", "all")
-        if (
-            not self.index.sheet.tells_outcomes
-            or claim.one("either", "modal")
-            or len({t.kind == "done" for t in statuses}) > 1
-        ):
+        claim = self.claim
+        statuses = [each for each in claim.find(*STATUSES) if claim.beside(each, -1) != "other"]  # "except declined"
+        several, is_mixed = claim.one("count payments total each all"), len({t.kind == "done" for t in statuses}) > 1
+        if not self.index.sheet.tells_outcomes or claim.one("either modal") or is_mixed:
             return []
         if statuses and statuses[-1].kind == "tried":  # six attempted payments may be all that were made
             return [] if several or not self.amount or self.may_have_succeeded else statuses[-1:]
         if statuses:
             return [] if statuses[-1].vague and claim.one("word") and not (self.amount or self.count) else statuses[-1:]
-        verb = claim.one("pay", "forward", "receive")
+        verb = claim.one("pay forward receive")
         if not verb or not self.amount or self.may_have_failed or claim.beside(verb, -1) == "to":
             return []
         return [replace(verb, kind="done")] if verb.kind == "receive" or verb.text == "paid" or not several else []
@@ -140,12 +139,10 @@ class Readings:
         index, earlier = self.index, [*self.context.earlier, *self.context.claims, *self.before]
         found = [frozenset[int]().union(*(each.rows or () for each in self.before or self.context.claims))]
         found += [each.rows for each in reversed(earlier) if each.rows]
-        for token in (t for each in [*self.claims, *reversed(earlier)] for t in each.find("party", "group", "date")):
+        for token in (t for each in [*self.claims, *reversed(earlier)] for t in each.find("party group date")):
             if "pronoun" in token.marks:
-                found += [
-                    index.rows_of(frozenset([party]), token.role)
-                    for party in sorted(token.value, key=hash)[:MOST_SHOWN]
-                ]
+                parties = sorted(token.value, key=hash)[:MOST_SHOWN]
+                found += [index.rows_of(frozenset([party]), token.role) for party in parties]
             elif token not in self.required:
                 found += [index.matching(replace(token, role=role)) for role in dict.fromkeys([token.role, *SIDES])]
         return [rows for rows in dict.fromkeys(found) if rows and rows != index.everything][:MOST_NARROWERS]
@@ -158,7 +155,7 @@ class Readings:
         cuts = list(dict.fromkeys(rows & each for each in cuts))
         pairs = (a & b for a, b in combinations(cuts[:MOST_COMBINED], 2))
         tells_failures = self.may_have_failed or any(each.one(*FAILURES) for each in self.claims)
-        outcomes = ["done", "failed", "unfinished"] if tells_failures else ["done"]
+        outcomes = ["done"] * (not claim.one("tried")) + ["failed", "unfinished"] * tells_failures
         seen = {frozenset[int]()}
         for scope in [rows, *cuts, *pairs, *(index.parts(rows) if in_parts else ())]:
             for each in [scope, *(scope & index.with_status[outcome] for outcome in outcomes if by_outcome)]:
@@ -169,29 +166,13 @@ class Readings:
     @property
     def is_partial(self) -> bool:
         """Whether its words say that it tells of some part, which the checker can't pick out."""
-        claim, link = self.claim, self.next_link
-        restricted = link.kind == "which" or link.text in (
-            "after",
-            "before",
-            "following",
-            "prior to",
-            "since",
-            "until",
-            "when",
-        )
-        marked = any(each.marks & {"other", "further", "past"} for each in claim.find("party", "group"))
+        claim = self.claim
+        restricted = self.next_link.kind in ("which", "when") or (claim.one("duration") and not claim.topic)
+        marked = any(each.marks & {"other", "further", "past"} for each in claim.find("party group"))
+        excepts = any(each.one("other") and each.verb_place == len(each.tokens) for each in self.before)
         is_example = self.count and self.count.text == "one" and not claim.one("only") and not claim.subject
         is_member = claim.link.kind == "among" and (claim.link.text != "of which" or not self.count)
-        in_window = claim.one("duration") and not claim.topic
-        return bool(
-            claim.cut
-            or claim.one("other", "further", "fraud")
-            or restricted
-            or marked
-            or is_example
-            or is_member
-            or in_window
-        )
+        return any([claim.cut, claim.one("other further fraud"), restricted, marked, excepts, is_example, is_member])
 
     def summary(self, rows: Rows, told: str | None = None) -> str:
         if not (entries := self.index.at(rows)):
@@ -206,12 +187,10 @@ class Readings:
 
 def _in_words(token: Token) -> str:
     if token.kind in STATUSES:
-        return {"done": "completed", "pending": "pending"}.get(token.kind, "attempted in vain")
+        return {"done": "completed", "pending": "pending"}.get(token.kind, "not completed")
     if token.kind in ("party", "group"):
-        names, link = (
-            sorted(party.name for party in token.value),
-            {"payer": "from", "payee": "to"}.get(token.role, "with"),
-        )
+        names = sorted(party.name for party in token.value)
+        link = {"payer": "from", "payee": "to"}.get(token.role, "with")
         return f"{link} {' or '.join(names[:MOST_SHOWN])}{' or others' * (len(names) > MOST_SHOWN)}"
     if token.kind == "date" and not token.listed and token.value.form != "open" and token.value.first.year > 1:
         return humanize.period(token.value.first, token.value.last)

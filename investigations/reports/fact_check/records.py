@@ -94,9 +94,7 @@ class Records:
         alerts = [each.value[1] for each in of_kind(tokens, "reference") if each.value[0] == "alert"]
         ends = of_kind(tokens, "review") and words & {"found", "completed", "concluded", "determined", "decided"}
         days = sorted(filter(None, (self._day(review.decided_at) for review in self.sheet.reviews)))
-        of_alert = (alerts or "alert" in words) and not of_kind(
-            tokens, "payment", "payments", "amount", "party", "past"
-        )
+        of_alert = (alerts or "alert" in words) and not of_kind(tokens, "payment payments amount party past")
         if (
             ends
             and days
@@ -111,7 +109,7 @@ class Records:
     def _earlier(self, tokens: Tokens) -> Tokens:
         """What parties had done in the look-back, with "compared with a payment of ..." left as a claim on the case."""
         who, past, back = of_kind(tokens, "party")[0], of_kind(tokens, "past"), self.sheet.look_back
-        verb = of_kind(tokens, "make", "pay", "receive", "use")[0]
+        verb = of_kind(tokens, "make pay receive use")[0]
         side: Side = "payee" if verb.kind == "receive" else "payer"
         if (
             not back

@@ -31,7 +31,7 @@ def read_claims(tokens: Tokens, index: EvidenceIndex, context: Context) -> list[
 
 def _resolve_pronouns(claim: Claim, before: list[Claim], index: EvidenceIndex) -> None:
     """A pronoun may be any party that was just named, and is vague unless there was only one."""
-    mentions = [token for each in before for token in each.find(*MENTIONS, "report", "filer")]
+    mentions = [token for each in before for token in each.find(*MENTIONS, "report filer")]
     named = frozenset().union(*(token.value for token in of_kind(mentions, "party"))) & index.transactors
     unnamed = any(token.kind != "party" and not token.marks & {"plural", "identifier"} for token in mentions)
     for place, token in reversed(list(enumerate(claim.tokens))):
@@ -72,17 +72,17 @@ def _assign_roles(claim: Claim, index: EvidenceIndex) -> None:
         if token.kind in MENTIONS:
             tokens[place] = replace(token, role="any" if token.is_identifier else _role(tokens, place))
     bare = [
-        t for t in claim.find("party", "group") if claim.beside(t, -1) not in PREPOSITIONS and claim.beside(t, 1) != "s"
+        t for t in claim.find("party group") if claim.beside(t, -1) not in PREPOSITIONS and claim.beside(t, 1) != "s"
     ]
     if bare and tokens.index(bare[0]) < claim.verb_place < len(tokens):
         claim.subject = bare[0]
     undirected = [token for token in claim.people if token.role == "any"]
     called = [token for token in claim.find("group") if token.role in SIDES and ROLE.get(token.nouns[-1]) in SIDES]
-    if (way := claim.one("inward", "outward")) and len(undirected) == 1:
+    if (way := claim.one("inward outward")) and len(undirected) == 1:
         undirected[0].role = "payee" if way.kind == "inward" else "payer"
     elif len(called) == len(undirected) == 1 and claim.beside(undirected[0], -1) == "be":
         undirected[0].role = called[0].role  # "the recipient of the payment was A"
-    elif claim.one("use", "share") and claim.identifiers:
+    elif claim.one("use share") and claim.identifiers:
         for token in undirected:
             token.role = index.side_of(claim.identifiers[0].value)
     if len(tokens) == 1 and tokens[0].role in SIDES and "only" in tokens[0].marks and not tokens[0].listed:
@@ -102,6 +102,8 @@ def _role(tokens: Tokens, place: int) -> str:
         and ("is" in token.marks or before in ("on", "between") or not of_kind(tokens, *MOVING))
     ):
         return called[0]
+    if "its" in token.marks:  # "charged to A's card"
+        return "any"
     if before in ("from", "to", "at") and verb not in ("link", "share") and not owns:
         governor = at(tokens, place - 2)  # "traced to", "losses to"
         if (

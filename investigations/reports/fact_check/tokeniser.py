@@ -90,6 +90,9 @@ def _disambiguate(tokens: list[Token], text: str) -> list[Token]:
         before, after = at(result, len(result) - 1), at(tokens, place + 1)
         if token.text in VERBS_AFTER_TO and before.kind == "to":
             token.kind = VERBS_AFTER_TO[token.text]
+        elif token.text == "in all" and after.kind in ("number", "payments", "noun", "of", "the", "its"):
+            result.append(Token("on", token.start, token.start + 2, "in"))
+            token = Token("all", token.start + 3, token.end, "all")
         elif token.text == "that" and after.kind == "of":
             token.kind, token.vague = "payment", True
         elif token.text == "that" and after.kind not in ("payment", "noun", "money", "activity"):

@@ -2,7 +2,10 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any
+
+from investigations.reports.fact_check.lexicon import KINDS
 
 # The kinds of token beside the lexicon's, each with its value.
 FACT_KINDS = {
@@ -19,7 +22,7 @@ FACT_KINDS = {
     "reference": "a noun and a number, as in 'alert 3'",
     "detail": "the entities whose address or number this is on the filing form",
     "filer": "none",
-    "code": "an identifier that the evidence lacks",
+    "code": "whether it is a way to reach someone. It is an identifier that the evidence lacks",
     "fault": "what is wrong with words that no reading can save",
     "verified": "the id of the record that bears these words out",
     "name": "a name that the evidence lacks",
@@ -60,8 +63,18 @@ def at(tokens: list[Token], place: int) -> Token:
     return tokens[place] if 0 <= place < len(tokens) else NOTHING
 
 
-def of_kind(tokens: Iterable[Token], *kinds: str) -> list[Token]:
-    return [token for token in tokens if token.kind in kinds]
+def of_kind(tokens: Iterable[Token], *kinds: str) -> Tokens:
+    """Each argument names one kind or, with spaces, several."""
+    wanted = _named(kinds)
+    return [token for token in tokens if token.kind in wanted]
+
+
+@cache
+def _named(kinds: tuple[str, ...]) -> set[str]:
+    found = set(" ".join(kinds).split())
+    if unknown := found - {*FACT_KINDS, *KINDS}:
+        raise KeyError(unknown)
+    return found
 
 
 class Finding(Exception):
