@@ -45,7 +45,7 @@ _THESE_PAYMENTS = Pattern(f"""(?:on? date comma?)? (?:(?:[all each] count? | cou
     | (?:the {RANK} | [count each all total average range]) (?!.* {THING} | .* [party group] .* {VERB})""")
 _OF_THE_PAYMENT = Pattern(f"[have be idle word]* (?:{STATUS} | for | go)")
 _DESCRIBES = Pattern(f"(?:{_MOVES} | occur) (?:{PREPOSITION} | date)")
-_ITEM = Pattern(f"with? the {RANK} | [payment other] | amount [from to on]")
+_ITEM = Pattern(f"with? the? {RANK} | [payment other] | amount [from to on]")
 
 
 @dataclass(eq=False)
@@ -149,8 +149,8 @@ def _pieces(tokens: Tokens) -> Iterator[Claim]:
                 piece = Claim(tail, cut=True)
             else:
                 piece.tokens.append(token)
-    if piece.tokens:
-        yield piece
+    if piece.tokens or piece.link.kind not in ("", "comma"):  # a last word such as "before" means something too
+        yield piece if piece.tokens else Claim([replace(piece.link, kind="word")])
 
 
 def _slots(tokens: Tokens) -> set[str]:
@@ -225,23 +225,21 @@ def _fill_verb(claim: Claim, before: list[Claim]) -> None:
         return
     is_object = first.kind == at(previous.tokens, place + len(verb)).kind == "party"
     own_side = {"payer": "from", "payee": "to"}.get(subject.role, "")
-    if (is_object or first.kind not in ("party", "name", "group")) and not claim.one(
-        *RANKS, "each all total inward outward word", own_side
-    ):
+    stands_alone = claim.one(*RANKS, "each all total inward outward word", own_side)
+    if (is_object or first.kind not in ("party", "name", "group")) and not stands_alone:
         start = claim.tokens.index(first) if first.kind else 0
         claim.tokens[start:start] = [subject, *verb]
 
 
 def _subject_of(before: list[Claim]) -> Token | None:
     """After "A paid B, who paid C", a verb may have either subject."""
-    subject = before[-1].subject
-    if subject and subject.kind == "party" and before[-1].link.kind == "which" and len(before) > 1:
+    if not (subject := before[-1].subject):
+        return None
+    if subject.kind == "party" and before[-1].link.kind == "which" and len(before) > 1:
         either = subject.value.union(*(token.value for token in before[-2].find("party")))
         return replace(subject, value=either, listed=[], vague=True, marks=frozenset(["pronoun"]))
-    is_some = bool(subject and subject.kind == "group" and "the" not in subject.marks)  # the same three, but which?
-    return subject and replace(
-        subject, number=None, marks=subject.marks - {"is", "only"}, vague=subject.vague or is_some
-    )
+    vague = subject.vague or (subject.kind == "group" and "the" not in subject.marks)  # the same three, but which?
+    return replace(subject, number=None, marks=subject.marks - {"is", "only"}, vague=vague)
 
 
 def in_parallel(claim: Claim) -> list[Claim]:
@@ -251,11 +249,9 @@ def in_parallel(claim: Claim) -> list[Claim]:
         return [claim]
 
     def pick(token: Token, place: int) -> Token:
-        item = token.items[place if token.listed else 0]
-        return (
-            replace(item, role=token.role, vague=token.vague, nouns=(*token.nouns, *item.nouns))
-            if token.listed
-            else token
-        )
+        item = token.listed[place]
+        return replace(item, role=token.role, vague=token.vague, nouns=(*token.nouns, *item.nouns))
 
-    return [replace(claim, tokens=[pick(token, place) for token in claim.tokens]) for place in range(lengths[0])]
+    return [
+        replace(claim, tokens=[pick(t, place) if t.listed else t for t in claim.tokens]) for place in range(lengths[0])
+    ]

@@ -27,6 +27,7 @@ _WRITTEN = [
     rf"(?:(?:, {_DAY}){{0,9}}(?!, \d){_LINK}{_DAY}{_NO_COUNT})?){_YEAR}",
     rf"\b{_WEEKDAY}(?P<days>\d\d?)[-/]?{_MONTH}[-/]?(?P<year>\d{{4}}|\d\d)?\b",
 ]
+_WHOLE_MONTH = re.compile(rf"(?i)(?:(?<=\bin )|(?<=during )|\b(?=\w+,? \d{{4}})){_MONTH}{_YEAR}")
 _NUMERIC = re.compile(
     rf"(?i)(?<![\w./]){_WEEKDAY}(?P<a>\d{{4}}|\d\d?)(?P<mark>[-/.])(?P<b>\d\d?)(?P=mark)(?P<c>\d{{4}}|\d\d?)"
     r"(?:T(?=\d)|(?![\w/]|\.\d))"
@@ -78,9 +79,7 @@ class DateTagger:
             for found in re.finditer(pattern, self.source.remaining, re.IGNORECASE):
                 if found["month"] != "may" or found["year"]:
                     self._take_written(found)
-        for found in re.finditer(
-            rf"(?i)(?:(?<=\bin )|(?<=during )|\b(?=\w+,? \d{{4}})){_MONTH}{_YEAR}", self.source.remaining
-        ):
+        for found in _WHOLE_MONTH.finditer(self.source.remaining):
             when = self._day(int(found["year"] or 0), MONTHS[found["month"].lower()], 1)
             last = when.first.replace(day=calendar.monthrange(when.first.year, when.first.month)[1])
             self.source.take("date", *found.span(), replace(when, last=last, form="month"))
@@ -142,9 +141,8 @@ class DateTagger:
                 link = source.remaining[first.end : last.start].lower().strip(" ,").removesuffix(" the")
                 opening = re.search(r"(?i)\b(?:(between)|from) $", source.remaining[: first.start][-9:])
                 joined = link in ("-", "to", "through", "thru", "until") or (link == "and" and opening and opening[1])
-                value = (
-                    TimeSpan(first.value.first, last.value.last) if kind == "time" else _range(first.value, last.value)
-                )
+                a, b = first.value, last.value
+                value = TimeSpan(a.first, b.last) if kind == "time" else _range(a, b)
                 if joined and value and first in source.tokens:
                     source.tokens[:] = [token for token in source.tokens if token not in (first, last)]
                     start = first.start - (len(opening[0]) if opening else 0)

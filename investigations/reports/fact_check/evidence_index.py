@@ -39,6 +39,7 @@ class EvidenceIndex:
         self.everything: Rows = frozenset(range(len(self.entries)))
         self.days = [entry.time.date() for entry in self.entries]
         self.by_day = self.split(self.everything, lambda entry: [entry.time.date()])
+        self.zone_names = {entry.time.astimezone(self.zone).tzname() or "" for entry in self.entries}
         self.currencies = {entry.currency for entry in self.entries if entry.currency}
         outcomes = defaultdict(frozenset[int], self.split(self.everything, lambda entry: [entry.outcome]))
         self.with_status: dict[str, Rows] = {
@@ -176,9 +177,8 @@ class EvidenceIndex:
             case "party" | "identifier":
                 return self.transactors if role == "party" else self.parties - self.transactors
             case "subject" | "victim":
-                return frozenset(
-                    each.party for each in (self.sheet.victims if role == "victim" else self.sheet.subjects)
-                )
+                members = self.sheet.victims if role == "victim" else self.sheet.subjects
+                return frozenset(each.party for each in members)
             case "mule" | "organiser":
                 return frozenset(party for party, member in self.members.items() if member.role == role)
         if noun in self.types:  # where the data has both users and accounts, say, they are different things

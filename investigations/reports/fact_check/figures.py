@@ -36,9 +36,8 @@ class Figures:
             if self.readings.is_partial or claim.numbered or (self.count and self.count.value.value < len(rows)):
                 return True
             for item in amount.items:
-                if not rows & index.fitting(item.value, Fit.LOOSE) and not any(
-                    index.total_fit(item.value, each) for each in readings
-                ):
+                is_total = any(index.total_fit(item.value, each) for each in readings)
+                if not is_total and not rows & index.fitting(item.value, Fit.LOOSE):
                     raise self.readings.misfit(item, rows)
             return False
         priced = [each for reading in readings for each in self._priced(reading)]
@@ -47,31 +46,20 @@ class Figures:
             return bool(is_total) and fitting not in (rows, rows & index.with_status["done"])
         if self._may_be_a_part(rows):
             return True
-        wrong = (
-            next((token for token in self.counts if not self._fits(token, priced[0])), self.counts[0])
-            if priced
-            else amount
-        )
-        assert wrong
+        misfits = [token for token in self.counts if not self._fits(token, priced[0])] if priced else []
+        wrong = misfits[0] if misfits else amount or self.counts[0]
         found = len(index.parties_in(rows, wrong.role) & wrong.value) if wrong.kind == "group" else 0
-        raise self.readings.misfit(
-            wrong, rows, f"They involve {humanize.count(found, wrong.nouns[-1])}." if found else ""
-        )
+        more = f"They involve {humanize.count(found, wrong.nouns[-1])}." if found else ""
+        raise self.readings.misfit(wrong, rows, more)
 
     def _may_mean_one_party(self) -> bool:
         """Or one day or device, as "each victim sent", "one account received" and an unknown name may."""
         claim = self.claim
         groups = [each for each in claim.find("group") if each not in self.readings.required or len(each.value) > 1]
-        unnamed = claim.one("name he they its each") or any(
-            "plural" not in t.marks or "each" in t.marks for t in groups
-        )
-        listed = any(each.listed for each in claim.tokens) and (
-            claim.one("all") or (self.amount and self.amount.listed)
-        )
-        anyones = self.amount and not self.amount.value.hedge and not claim.one("party activity")
-        return bool(
-            unnamed or listed or self.readings.is_partial or (not self.counts and (claim.one("word") or anyones))
-        )
+        unnamed = claim.one("name he they its each") or any(t.marks & {"plural", "each"} != {"plural"} for t in groups)
+        in_turn = any(t.listed for t in claim.tokens) and (claim.one("all") or (self.amount and self.amount.listed))
+        anyones = claim.one("word") or (self.amount and not self.amount.value.hedge and not claim.one("party activity"))
+        return any([unnamed, in_turn, self.readings.is_partial, anyones and not self.counts])
 
     def _priced(self, rows: Rows) -> Iterator[Rows]:
         """The sets that the amount may describe: all of these, as a total, average or range, or those that have it."""
@@ -89,13 +77,11 @@ class Figures:
             yield from filter(None, [own, rows if in_all else None])
         else:
             is_one = (claim.one("payment") or claim.refers == "same") and not (self.count or claim.one("each average"))
-            if index.total_fit(amount, rows, average=bool(claim.one("average"))) and (
-                not is_one or claim.one("total word")
-            ):
+            may_be_sum = not is_one or claim.one("total word")
+            if may_be_sum and index.total_fit(amount, rows, average=bool(claim.one("average"))):
                 yield rows
-            is_sum = (claim.one("total average") and not is_one) or (
-                amount.hedge in CEILINGS and not claim.one("payment payments each all count money") and not claim.refers
-            )
+            of_payments = claim.refers or claim.one("payment payments each all count money")
+            is_sum = (claim.one("total average") and not is_one) or (amount.hedge in CEILINGS and not of_payments)
             if own and not is_sum:
                 yield from [own] if amount.hedge in BOUNDS else [own, frozenset([min(own)])]
 
@@ -113,22 +99,9 @@ class Figures:
         is_member = token.nouns and ROLE.get(token.nouns[-1]) in MEMBER_ROLES
         alike = index.shared & called if token.is_identifier else called if is_member else index.transactors
         sets = [index.parties_in(rows, role) for role in ([token.role] if token.role in SIDES else ["any", *SIDES])]
-        sizes = [
-            len(each)
-            for found in sets
-            for each in (
-                found & called,
-                (found & called) - named,
-                found & alike,
-            )
-        ]
-        sizes += (
-            [len(rows)]
-            if token.kind == "count"
-            else [len(token.value)]
-            if token.kind == "party" or "the" in token.marks
-            else []
-        )
+        sizes = [len(each) for found in sets for each in (found & called, (found & called) - named, found & alike)]
+        if token.kind != "group" or "the" in token.marks:
+            sizes.append(len(rows if token.kind == "count" else token.value))
         return any(map(number.fit, sizes))
 
     def _lasts(self, span: Quantity, rows: Rows) -> bool:
@@ -147,14 +120,10 @@ class Figures:
         """Whether every figure is small enough for some part of the transactions, and the words allow for a part."""
         claim, index, partial = self.claim, self.index, self.readings.is_partial
         counts = [(self.count.value, len(rows))] if self.count else []
-        counts += [
-            (each.number.value, len(index.parties_in(rows, each.role) & (each.value or index.parties)))
-            for each in claim.find("group")
-            if each.number
-        ]
-        if any(
-            number.value > most and number.hedge not in CEILINGS and not number.fit(most) for number, most in counts
-        ):
+        for group in claim.find("group"):
+            present = index.parties_in(rows, group.role) & (group.value or index.parties)
+            counts += [(group.number.value, len(present))] if group.number else []
+        if any(said.value > most and said.hedge not in CEILINGS and not said.fit(most) for said, most in counts):
             return False
         if self.count and self.count.value.value == len(rows) and not self.count.value.hedge:
             return False  # it tells of them all
@@ -173,10 +142,8 @@ class Figures:
         if len(amounts) > MOST_SUMMED:
             return (partial or fewer) and abs(amount.value) < sum(map(abs, amounts))
         sizes = [size for size in range(1, len(amounts) + 1) if not self.count or self.count.value.fit(size)]
-        may_be_any = partial or fewer or (claim.one("word") and not amount.hedge)
-        return bool(may_be_any) and any(
-            map(amount.fit, {sum(part) for size in sizes for part in combinations(amounts, size)})
-        )
+        totals = (sum(part) for size in sizes for part in combinations(amounts, size))
+        return bool(partial or fewer or (claim.one("word") and not amount.hedge)) and any(map(amount.fit, totals))
 
     def _is_qualified(self) -> bool:
         """Whether an unknown word may say which of them are counted, as in "three transfers at odd hours"."""
@@ -186,7 +153,5 @@ class Figures:
         unknown = claim.find("word name review event alert outside")
         has_verb = claim.one(*MOVING, *SHARING, *STATUSES, "occur concern there total")
         undirected = claim.is_of_a_sort and not claim.one("party")
-        follows = any(each.start > first.start for each in unknown) or any(
-            "word" in each.marks for each in claim.numbered
-        )
-        return bool(follows or undirected or claim.one(*RANKS) or (unknown and not has_verb))
+        follows = [each for each in unknown if each.start > first.start] or "word" in first.marks
+        return any([follows, undirected, claim.one(*RANKS), unknown and not has_verb])

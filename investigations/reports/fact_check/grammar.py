@@ -15,7 +15,7 @@ _PAYMENTS = f"""(?:
   | (?:[all each count] of)? (?:these whole? | they) | the {RANK} (?:of [these they])? | [row it this all each]
   | (?:a total of)? count payments?)"""
 _PHRASE = f"""(?:
-    on? date | at? time | [on for]? duration | [from to by] {_WHO} | [with on between] [party group] | row
+    on? date | at? time | [on for]? duration | [from to by] {_WHO} | [with on between] [party group] | row | ^ either
   | (?=[for of with total range average]) {_SUM} | on {_PAYMENTS} | on? total
   | (?<=[payment payments money amount]) [pay make receive] (?=[by to from]))"""
 _VERB = f"""(?:
@@ -26,18 +26,25 @@ _NOUN = f"(?:{_WHO} | {_PAYMENTS} | {_SUM})"
 _CLAIM = Pattern(f"""verified $ | (?:of {_PAYMENTS})? {_PHRASE}*+ (?:
     party (?:of (?:the activity | a amount? payment | amount))? {_PHRASE}*+
   | (?:[report filer there] | {_NOUN})? {_PHRASE}*+ (?:{_VERB} {_NOUN}? {_NOUN}? {_PHRASE}*+)?) $""")
-_ANYWHERE = ("comma", "idle", "then", "onward", "respectively")
+_HAS_SUBJECT_AND_VERB = Pattern(f"(?>{_PHRASE})*? (?:party | (?:[report filer there] | {_NOUN}) {_PHRASE}*+ {_VERB})")
+_ANYWHERE = ("comma", "idle", "then", "onward", "respectively", "only")
 _AT_MOST_ONE = (STATUSES, (*RANKS, "begin", "end"), ("duration",), ("whole",), ("inward", "outward"), ("row",))
 
 
 def require_grammar(claim: Claim) -> None:
     """Raises a finding on the first word that isn't accounted for."""
     for token in [claim.link, *claim.tokens]:
-        require(not token.vague and token.kind not in ("word", "name", "code", "number", "not", "modal"), token)
+        is_exact = token.text == "only" and claim.beside(token, 1) == "count" and claim.beside(token, -1) == "make"
+        require(
+            (is_exact or not token.vague) and token.kind not in ("word", "name", "code", "number", "not", "modal"),
+            token,
+        )
     tokens = [token for token in claim.tokens if token.kind not in _ANYWHERE]
     if claim.cut or claim.link.kind == "compared" or not tokens or not _CLAIM.match(tokens):
         whole = Token("word", min(t.start for t in claim.tokens), claim.tokens[-1].end, "")
         raise Finding(whole, "The checker can't follow this wording.")
+    is_whole = claim.refers or tokens[0].kind in ("verified", "of") or _HAS_SUBJECT_AND_VERB.match(tokens)
+    require(is_whole and tokens[-1].kind not in ("be", "have"), tokens[0])
     for kinds in _AT_MOST_ONE:
         require(len(claim.find(*kinds)) < 2, at(claim.find(*kinds), 1))
     for mention in claim.find("party group"):

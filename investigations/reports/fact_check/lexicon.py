@@ -118,7 +118,8 @@ _WORDS = {
     "which": "which who | whose whom where",
     "among": "of_which including | of_whom such_as among_them namely all_of_which each_of_which each_of_whom",
     # Words that make a claim be about some part of the transactions, which the checker can't pick out.
-    "other": """| nearly_all almost_all virtually_all other others second third fourth fifth next subsequent more remaining rest
+    "other": """| nearly_all almost_all virtually_all
+        other others second third fourth fifth next subsequent more remaining rest
         remainder several various multiple many some most half majority bulk except exception excluding apart_from
         other_than all_but instead_of rather_than larger smaller than daily weekly typically usually mostly mainly
         median identical similar round again include includes included example examples illustrate consecutive

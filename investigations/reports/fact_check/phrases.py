@@ -68,15 +68,8 @@ def _held(tokens: Tokens) -> Tokens:
     if group.number or "plural" in group.marks or set(group.nouns) & set(ROLE):
         return tokens
     vague = party.vague or group.vague or family(group.nouns[-1]) != "holder" or party.is_identifier
-    return [
-        joined(
-            party,
-            tokens,
-            nouns=party.nouns,
-            marks=party.marks | (group.marks & {"identifier"} and {"its"}),
-            vague=vague,
-        )
-    ]
+    marks = party.marks | {"its"} if group.is_identifier else party.marks
+    return [joined(party, tokens, nouns=party.nouns, marks=marks, vague=vague)]
 
 
 def _alias(tokens: Tokens) -> Tokens:
@@ -136,9 +129,8 @@ def _join_lists(tokens: Tokens, kind: str) -> Tokens:
         found = a_list.match(tokens[place:]) if tokens[place].kind == kind else None
         run = tokens[place : place + (found.end() if found else 1)]
         items = of_kind(run, kind)
-        begins_claim = (
-            of_kind(result, *VERBS, "be") and result[-1].kind != "which" and goes_on.match(tokens[place + len(run) :])
-        )
+        after_a_verb = of_kind(result, *VERBS, "be") and result[-1].kind != "which"
+        begins_claim = after_a_verb and goes_on.match(tokens[place + len(run) :])
         plain = all(each.text == "," for each in of_kind(run, "comma"))
         in_currencies = kind == "amount" and len({item.value.currencies for item in items}) > 1
         if found and plain and (in_currencies or of_kind(tokens, "respectively") or not begins_claim):

@@ -62,10 +62,8 @@ def _identify(mention: Token, index: EvidenceIndex) -> None:
             if ROLE.get(noun) in ("mule", "organiser", "victim") and "is" in mention.marks:
                 require("seem" in mention.marks or all(index.members[party].decided for party in item.value), item)
     if mention.kind == "party":
-        require(
-            all(len(item.value) == 1 for item in mention.items) and len(mention.value) == len(mention.items), mention
-        )
-        require("same" not in mention.marks, mention)
+        is_unique = all(len(item.value) == 1 for item in mention.items) and len(mention.value) == len(mention.items)
+        require(is_unique and "same" not in mention.marks, mention)
         if "largest" in mention.marks:
             require(mention.role in ("payer", "payee") and index.foremost(mention.role)[0] == mention.value, mention)
     elif "same" in mention.marks:
@@ -115,9 +113,8 @@ class Proof:
     @cached_property
     def universe(self) -> Rows:
         """A reference back holds only to a claim that was itself proved."""
-        pointer = self.claim.one("these this they it") or next(
-            (t for t in self.claim.find("count") if "bare" in t.marks), None
-        )
+        bare = self.count if self.count and "bare" in self.count.marks else None
+        pointer = self.claim.one("these this they it") or bare
         if not self.claim.refers:
             require(not pointer, pointer)
             return self.index.everything
@@ -195,9 +192,7 @@ class Proof:
                 require(own[0] == rows and index.spans(quantity, rows, Fit.YES), amount)
             return rows
         several = self.count.value.value > 1 if self.count else claim.one("payments") or claim.refers == "these"
-        is_one = (self.rank or claim.one("payment row time") or claim.refers == "same") and not (
-            several and not self.rank
-        )
+        is_one = self.rank or (not several and (claim.one("payment row time") or claim.refers == "same"))
         is_total = len({item.currencies for item in items}) == len(items) == currencies
         is_total = is_total and all(index.total_fit(item, rows) is Fit.YES for item in items)
         bound, found = quantity.hedge in BOUNDS, frozenset().union(*own)
@@ -215,9 +210,8 @@ class Proof:
         elif is_one or not is_total:  # one transaction's own, unless the words suggest a sum of several
             spread = [each for each in claim.find("party group date") if each.listed or "plural" in each.marks]
             period = claim.one("duration") or any(token.value.form != "day" for token in claim.find("date"))
-            require(
-                found and not spread and (is_one or not (several or period or quantity.hedge or claim.topic)), amount
-            )
+            suggests_sum = several or period or quantity.hedge or claim.topic
+            require(found and not spread and (is_one or not suggests_sum), amount)
             return found
         return rows
 
@@ -226,11 +220,9 @@ class Proof:
         claim, earlier = self.claim, self.before.rows or frozenset()
         unspecific = claim.topic and not claim.refers and not of_kind(self.restrictors, *FILTERS, "activity")
         if unspecific and self.before.one("payments") and earlier != self.index.everything:
-            holds_of_any = claim.one("all each") and not claim.one("total count range") and not claim.numbered
-            require(
-                holds_of_any or (self.rank and rows <= earlier) or (self.count and not self.count.value.value),
-                self.first,
-            )
+            of_none = self.count and not self.count.value.value
+            of_each = claim.one("all each") and not claim.one("total count range") and not claim.numbered
+            require(of_none or of_each or (self.rank and rows <= earlier), self.first)
 
     def _require_outcome(self, rows: Rows) -> None:
         """A declined payment must be called one, except in a count or a sum of whatever was tried."""
@@ -248,9 +240,7 @@ class Proof:
             require(token.value.fit(len(rows if token.kind == "count" else self.topic)) is Fit.YES, token)
         require(len(rows) > 1 or self.count or self.rank or not claim.one("payments"), claim.one("payments"))
         for token in [each for each in claim.tokens if each.text == "both"]:
-            require(
-                len(rows) == 2 if claim.topic or claim.refers else any(len(t.listed) == 2 for t in claim.people), token
-            )
+            require(2 in ([len(rows)] if claim.topic or claim.refers else [len(t.listed) for t in claim.people]), token)
         for mention in claim.find("party group"):
             present = index.parties_in(rows, mention.role) & mention.value
             if mention.kind == "party" and mention.number:  # "three accounts, A, B and C" are all that there are
@@ -258,18 +248,13 @@ class Proof:
                 require(others.intersection(*map(index.called, mention.nouns)) == mention.value, mention)
             elif mention.number:
                 require(mention.number.value.fit(len(present)) is Fit.YES, mention)
-                require(
-                    claim.beside(mention, -1) != "between"
-                    or index.parties_in(rows, "any") & index.transactors == present,
-                    mention,
-                )
+                everyone = index.parties_in(rows, "any") & index.transactors
+                require(claim.beside(mention, -1) != "between" or present == everyone, mention)
             elif mention.kind == "group" and mention.marks & {"the", "all"} and "same" not in mention.marks:
                 require(present == mention.value, mention)
             elif mention.kind == "group":
                 require(len(present) > 1 if "plural" in mention.marks else len(present) == 1, mention)
-        for used in (
-            claim.identifiers if claim.one("share") or any("same" in t.marks for t in claim.identifiers) else []
-        ):
+        for used in [each for each in claim.identifiers if claim.one("share") or "same" in each.marks]:
             require(len(index.parties_in(rows, "any") & used.value) == 1 < len(index.holders(used.value, rows)), used)
 
     def _require_coverage(self, rows: Rows) -> None:
@@ -302,7 +287,6 @@ class Proof:
         for token in self.claim.find("forward onward"):  # of money that had come in
             for payer in index.parties_in(rows, "payer"):
                 sent, got = rows & index.by_role["payer"][payer], index.rows_of(frozenset([payer]), "payee") & self.done
-                enough = sum(entries[row].base_amount for row in got if row < max(sent)) >= sum(
-                    entries[row].base_amount for row in sent
-                )
+                came = sum(entries[row].base_amount for row in got if row < max(sent))
+                enough = came >= sum(entries[row].base_amount for row in sent)
                 require(got and min(got) < min(sent) and (enough or token.kind == "onward"), token)

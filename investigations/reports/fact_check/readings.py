@@ -47,9 +47,7 @@ class Readings:
         derived = [a + sign * b for a, b in combinations(others, 2) for sign in (1, -1)]
         derived += [sum(others)] if len(others) > 2 else []
         is_derived = not amount.value.hedge and any(map(amount.value.fit, derived))
-        is_difference = any(
-            each.start == amount.end + 1 and each.text in ("more", "less") for each in self.claim.tokens
-        )
+        is_difference = any(t.start == amount.end + 1 and t.text in ("more", "less") for t in self.claim.tokens)
         return bool(self.claim.one("outside")) or is_derived or is_difference or self.is_recorded(amount)
 
     def is_recorded(self, token: Token) -> bool:
@@ -63,26 +61,23 @@ class Readings:
         if _OF_ANOTHER.search(claim.tokens) or (claim.cut and not claim.link.kind and self.before):
             return []
         found = [*claim.find("row"), *(each for each in claim.find("party group") if self._is_sure(each))]
+        if any(t.text in ("through", "via") and claim.beside(t, 1) in ("number", "group") for t in claim.tokens):
+            found = [each for each in found if each not in claim.people]  # "sent $500 to C through two mules"
         for role in (*SIDES, "any") if claim.one(*SHARING) else SIDES:  # "A shared a device with B" is a list
             twins = [each for each in found if each in claim.people and each.role == role]
             if len(twins) > 1:
                 items = [item for each in twins for item in each.items] if claim.one(*SHARING) else []
                 both = replace(twins[0], value=frozenset().union(*(each.value for each in twins)), listed=items)
                 found = [*(each for each in found if each not in twins), both]
-        if (
-            claim.one("money activity")
-            and not claim.one("amount payment payments")
-            and (claim.one("word") or not claim.subject)
-        ):
+        of_a_flow = claim.one("money activity") and not claim.one("amount payment payments")
+        if of_a_flow and (claim.one("word") or not claim.subject):
             found = [each for each in found if each.role != "payer" or not self._reaches(each, found)]
         return [*found, *self._times(bool(found)), *self._outcome()]
 
     def _times(self, names_someone: bool) -> Tokens:
         """Beside unknown words, a date may be that of something done about the transactions."""
         claim = self.claim
-        acts = claim.one("occur begin end") or (
-            claim.one(*MOVING, *SHARING, "amount") and (names_someone or self.amount)
-        )
+        acts = self.amount or claim.one("occur begin end") or (names_someone and claim.one(*MOVING, *SHARING, "amount"))
         if claim.one("event review alert born") or (claim.one("word") and not acts):
             return []
         is_plain = not claim.one("word") and claim.one("amount") is self.amount
@@ -172,7 +167,9 @@ class Readings:
         excepts = any(each.one("other") and each.verb_place == len(each.tokens) for each in self.before)
         is_example = self.count and self.count.text == "one" and not claim.one("only") and not claim.subject
         is_member = claim.link.kind == "among" and (claim.link.text != "of which" or not self.count)
-        return any([claim.cut, claim.one("other further fraud"), restricted, marked, excepts, is_example, is_member])
+        return any(
+            [claim.cut, claim.one("other further fraud name"), restricted, marked, excepts, is_example, is_member]
+        )
 
     def summary(self, rows: Rows, told: str | None = None) -> str:
         if not (entries := self.index.at(rows)):

@@ -46,11 +46,8 @@ class Records:
             return token.kind == "code" and any(found.search(text.lower()) for _, text in self._texts(in_notes))
         ours = [item.value for item in token.items if item.value.hedge not in BOUNDS]
         theirs = [each.value for each in of_kind(self._figures(in_notes), "amount")]
-        return any(
-            a.fit(b.value) is Fit.YES and (a.currencies & b.currencies or not b.currencies)
-            for a in ours
-            for b in theirs
-        )
+        alike = [(a, b) for a in ours for b in theirs if a.currencies & b.currencies or not b.currencies]
+        return any(a.fit(b.value) is Fit.YES for a, b in alike)
 
     def verify(self, tokens: Tokens) -> Tokens:
         """Words that state a record become one token, which is verified or a fault. Other words stay as they are."""
@@ -81,9 +78,7 @@ class Records:
         for review in self.sheet.reviews:
             day = self._day(review.raised_at if is_raised else review.decided_at)
             holds = not review.by_hand if is_raised else review.verdict == "fraud" and concludes
-            dated = all(
-                not each.listed and each.value.first == each.value.last == day for each in of_kind(tokens, "date")
-            )
+            dated = all(t.value.first == t.value.last == day and not t.listed for t in of_kind(tokens, "date"))
             if holds and dated and named in ([], [("alert", review.alert)]):
                 return _verified(tokens, f"R{review.alert}")
         return tokens
@@ -91,18 +86,10 @@ class Records:
     def _check_review_day(self, tokens: Tokens) -> Tokens:
         """The review of an alert ended on the day of its verdict."""
         words, dates = {token.text for token in tokens}, of_kind(tokens, "date")
-        alerts = [each.value[1] for each in of_kind(tokens, "reference") if each.value[0] == "alert"]
         ends = of_kind(tokens, "review") and words & {"found", "completed", "concluded", "determined", "decided"}
+        of_alert = "alert" in " ".join(words) and not of_kind(tokens, "payment payments amount party past")
         days = sorted(filter(None, (self._day(review.decided_at) for review in self.sheet.reviews)))
-        of_alert = (alerts or "alert" in words) and not of_kind(tokens, "payment payments amount party past")
-        if (
-            ends
-            and days
-            and of_alert
-            and len(dates) == 1
-            and dates[0].value.form == "day"
-            and not self.mention(dates[0])
-        ):
+        if ends and of_alert and days and [t.value.form for t in dates] == ["day"] and not self.mention(dates[0]):
             dates[0].kind, dates[0].value = "fault", f"The evidence has a verdict on {humanize.day(days[0])}."
         return tokens
 
@@ -111,13 +98,7 @@ class Records:
         who, past, back = of_kind(tokens, "party")[0], of_kind(tokens, "past"), self.sheet.look_back
         verb = of_kind(tokens, "make pay receive use")[0]
         side: Side = "payee" if verb.kind == "receive" else "payer"
-        if (
-            not back
-            or len(past) != 1
-            or not past[0].value
-            or len(who.value) != len(who.items)
-            or not all(item.value <= self.index.called(noun) for item in who.items for noun in item.nouns)
-        ):
+        if not back or len(past) != 1 or not past[0].value or not all(map(self._is_plain, of_kind(tokens, "party"))):
             return tokens
         known = {each.party: each for each in back.parties if each.side == side}
         found = [known.get(party.id) for party in who.value]
@@ -132,9 +113,7 @@ class Records:
         verb, counts, amounts = tokens[0].kind, of_kind(tokens, "count"), of_kind(tokens, "amount")
         if others := of_kind(tokens, "party"):  # had not paid B, or had not used a device
             is_used = all(each.is_identifier for each in others[0].items)
-            fits = verb == ("use" if is_used else "pay") and all(
-                item.value <= self.index.called(noun) for item in others[0].items for noun in item.nouns
-            )
+            fits = verb == ("use" if is_used else "pay")
             rows = self.index.rows_of(frozenset(p for p in self.index.parties if p.id == earlier.party), earlier.side)
             # The look-back tells only of those on a party's own reported transactions.
             told = others[0].value <= self.index.parties_in(rows, "any")
@@ -151,6 +130,11 @@ class Records:
         if len(counts) > 1:  # "none above $80"
             return not counts[1].value.value and amount.hedge == "over" and earlier.largest <= amount.value
         return earlier.payments == 1 and amount.fit(earlier.largest) is Fit.YES
+
+    def _is_plain(self, mention: Token) -> bool:
+        """Whether each name is one party's, who is rightly called."""
+        called = (item.value <= self.index.called(noun) for item in mention.items for noun in item.nouns)
+        return len(mention.value) == len(mention.items) and all(called)
 
     def _day(self, moment: datetime | None) -> date | None:
         return moment.astimezone(self.index.zone).date() if moment else None

@@ -71,9 +71,8 @@ def _assign_roles(claim: Claim, index: EvidenceIndex) -> None:
     for place, token in enumerate(tokens):
         if token.kind in MENTIONS:
             tokens[place] = replace(token, role="any" if token.is_identifier else _role(tokens, place))
-    bare = [
-        t for t in claim.find("party group") if claim.beside(t, -1) not in PREPOSITIONS and claim.beside(t, 1) != "s"
-    ]
+    bare = [each for each in claim.find("party group") if claim.beside(each, -1) not in PREPOSITIONS]
+    bare = [each for each in bare if claim.beside(each, 1) != "s"]
     if bare and tokens.index(bare[0]) < claim.verb_place < len(tokens):
         claim.subject = bare[0]
     undirected = [token for token in claim.people if token.role == "any"]
@@ -96,21 +95,15 @@ def _role(tokens: Tokens, place: int) -> str:
     # A purchase "from" a shop pays the shop.
     buys = verb in ("buy", "charge") or any(each.text.startswith(("purchase", "charge", "order")) for each in tokens)
     called = [ROLE[noun] for noun in token.nouns if ROLE.get(noun) in SIDES]
-    if (
-        called
-        and before not in ("from", "to")
-        and ("is" in token.marks or before in ("on", "between") or not of_kind(tokens, *MOVING))
-    ):
+    by_noun = "is" in token.marks or before in ("on", "between") or not of_kind(tokens, *MOVING)
+    if called and by_noun and before not in ("from", "to"):
         return called[0]
     if "its" in token.marks:  # "charged to A's card"
         return "any"
     if before in ("from", "to", "at") and verb not in ("link", "share") and not owns:
         governor = at(tokens, place - 2)  # "traced to", "losses to"
-        if (
-            (governor.kind == "word" or governor.text.startswith("loss"))
-            and not verb
-            and not of_kind(tokens[:place], "amount")
-        ):
+        of_money = verb or of_kind(tokens[:place], "amount")
+        if not of_money and (governor.kind == "word" or governor.text.startswith("loss")):
             return "any"
         return "payee" if before != "from" else "any" if buys else "payer"
     if before == "by" and at(tokens, place - 2).kind != "word" and verb not in SHARING:

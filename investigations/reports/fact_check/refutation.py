@@ -16,7 +16,9 @@ from investigations.reports.fact_check.readings import Readings
 from investigations.reports.fact_check.references import SIDES
 from investigations.reports.fact_check.tokens import Finding, Tokens, of_kind
 
-_PAYS_SOMEONE = Pattern("[pay forward receive charge] (?:[from to by]? [party group] | $) | buy [from at] party")
+_PAYS_SOMEONE = Pattern(
+    "[pay forward receive charge] (?:[from to by]? [party group] | on? date $ | $) | buy [from at] party"
+)
 _RANKS_A_PAYMENT = Pattern(f"""{RANK} (?:[idle inward outward] | {STATUS})* [payment money]
     | [the its s] {RANK} (?:$ | [comma be of for on date]) | [payments money activity] idle? [begin end]
     | (?<!amount) [first last] [pay make use receive link idle] [^amount]* date [^amount]* $""")
@@ -77,10 +79,8 @@ class Refutation:
         for token in self.claim.find("code fault"):
             if token.kind == "fault":
                 raise Finding(token, token.value)
-            is_outside = of_kind(tokens, "event past lives") or (
-                token.value and not of_kind(tokens, *SHARING, *THINGS, "amount")
-            )
-            if not is_outside and not self.readings.is_recorded(token):
+            is_contact = token.value and not of_kind(tokens, *SHARING, *THINGS, "amount")
+            if not is_contact and not of_kind(tokens, "event past lives") and not self.readings.is_recorded(token):
                 raise Finding(token, "The evidence has no “{}”. If it is known from elsewhere, add it with its source.")
 
     def _check_nouns(self) -> None:
@@ -202,15 +202,16 @@ class Refutation:
         claim, index, amount, required = self.claim, self.index, self.amount, self.readings.required
         choices = self._predicates()
         for said in choices:
-            fitting = index.select(said) & (index.fitting(amount.value, Fit.LOOSE) if amount else index.everything)
+            fitting = index.select(said)
+            if amount:  # a bound says nothing of other currencies
+                priced = index.split(fitting, lambda entry: [amount.value.is_in(entry.currency)]).get(True, frozenset())
+                fitting -= (priced or fitting) - index.fitting(amount.value, Fit.LOOSE)
             topic = index.select(each for each in required if each not in said)
             readings = self.readings.of(topic, by_outcome=not of_kind(said, *STATUSES))
             # The period of the activity itself is no wider than it was.
             spans = [each.value for each in of_kind(said, "date") if not claim.one("all each")]
             for first, last in (index.days_of(each) for each in readings if each <= fitting):
-                if all(
-                    span.form != "range" or (span.last == last and span.first in (first, date.min)) for span in spans
-                ):
+                if all(span.last == last and span.first in (first, date.min) for span in spans if span.form == "range"):
                     return
         if choices:
             told = " that this leaves out" if topic - fitting else ""

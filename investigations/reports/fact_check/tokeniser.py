@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from investigations.reports.fact_check.dates import DateTagger
-from investigations.reports.fact_check.lexicon import LEXICON, VERBS_AFTER_TO
+from investigations.reports.fact_check.lexicon import LEXICON, VERBS_AFTER_TO, word_list
 from investigations.reports.fact_check.named_entities import NameTagger
-from investigations.reports.fact_check.patterns import RANKS
+from investigations.reports.fact_check.patterns import RANK, Pattern
 from investigations.reports.fact_check.quantities import take_amounts, take_numbers
-from investigations.reports.fact_check.tokens import Token, TokenSource, at, of_kind
+from investigations.reports.fact_check.tokens import Token, Tokens, TokenSource, at, of_kind
 from investigations.reports.narrative_text import sentence_spans
 
 LONGEST_SENTENCE = 2500  # in characters. With MOST_TOKENS it keeps the time for a text in proportion to its length
@@ -26,6 +26,24 @@ _PIECE = re.compile(r"(?i)[^\W_]+n't|'s\b|[^\W_]+(?:-[^\W_]+)*|->|(?<=[s\0])'(?=
 _BULLET = re.compile(r"(?:\(?\d{1,2}[.)]|[-*•]) +(?![•\d]{4}\b)")
 _LAW = re.compile(r"(?:\b\d\d ?(?:U\.?S\.?C|C\.?F\.?R)\b\.?(?: §)?|\b(?:Section|Title|Form)|§) ?\d[\d.]*(?:\(\w+\))*")
 _LONGEST_PHRASE = 4
+_ALL_OF = Pattern("[number payments noun of the its]")
+# Words whose kind their neighbours tell: a pattern from the token before, the kind, and whether that is vague.
+_BY_NEIGHBOURS = [
+    (word_list(words), Pattern(around), kind, vague)
+    for words, around, kind, vague in [
+        (" ".join(VERBS_AFTER_TO), "to", "", False),
+        ("that", ". . of", "payment", True),
+        ("that", "party . (?![payment noun money activity])", "which", False),
+        ("that", ". . (?![payment noun money activity])", "which", True),
+        ("her", ". . (?:[amount a on date comma] | $)", "he", False),
+        ("one", f"{RANK} | . . of amount", "payment", False),
+        ("out_of", "number . [number the]", "of", False),
+        ("came_to", ". . (?!amount)", "reach", True),
+        ("separate different distinct", "[^number]", "word", False),
+        ("suspicious reported recorded", ". . (?![payment payments activity])", "word", False),
+        ("pending", ". . [a the review word other]", "word", False),
+    ]
+]
 
 
 @dataclass(frozen=True)
@@ -39,10 +57,7 @@ class Sentence:
 def tokenise(text: str, names: NameTagger) -> Iterator[Sentence]:
     plain, index = text.translate(_PLAIN), names.index
     known = list(names.gazetteer.find(plain))
-    starts, zones = (
-        [start for start, _, _ in known],
-        {entry.time.astimezone(index.zone).tzname() or "" for entry in index.entries},
-    )
+    starts = [start for start, _, _ in known]
     for start, end in sentence_spans(text, [(first, last) for first, last, _ in known]):
         if end - start > LONGEST_SENTENCE:
             yield Sentence(start, end, text[start:end], None)
@@ -54,14 +69,14 @@ def tokenise(text: str, names: NameTagger) -> Iterator[Sentence]:
         names.take(source, [(first - start, last - start, each) for first, last, each in inside if last <= end])
         for found in _LAW.finditer(source.remaining):
             source.take("word", *found.span())
-        DateTagger(source, index.by_day, zones).take()
+        DateTagger(source, index.by_day, index.zone_names).take()
         take_amounts(source, index.currencies)
         names.take_codes(source)
         take_numbers(source)
         tokens = sorted([*source.tokens, *_words(source.remaining, index.nouns)], key=lambda token: token.start)
         for token in of_kind(tokens, "date"):
             token.kind, token.value = ("fault", token.value.fault) if token.value.fault else ("date", token.value)
-        tokens = _disambiguate(tokens, source.text)
+        tokens = _join_names(_disambiguate(tokens), source.text)
         yield Sentence(start, end, text[start:end], tokens if len(tokens) <= MOST_TOKENS else None)
 
 
@@ -75,58 +90,39 @@ def _words(text: str, nouns: dict[str, str]) -> Iterator[Token]:
                 break
         place += length
         if phrase in nouns:
-            yield Token(
-                "noun", start, end, phrase, nouns[phrase], marks=frozenset(["plural"] * (nouns[phrase] != phrase))
-            )
+            marks = frozenset([] if nouns[phrase] == phrase else ["plural"])
+            yield Token("noun", start, end, phrase, nouns[phrase], marks=marks)
         else:
             kind, vague = LEXICON.get(phrase, ("word", False))
             yield Token(kind, start, end, phrase, vague=vague)
 
 
-def _disambiguate(tokens: list[Token], text: str) -> list[Token]:
-    """Words whose neighbours tell their kind, and words with a capital letter, which make a name."""
-    result: list[Token] = []
+def _disambiguate(tokens: Tokens) -> Tokens:
+    result: Tokens = []
     for place, token in enumerate(tokens):
-        before, after = at(result, len(result) - 1), at(tokens, place + 1)
-        if token.text in VERBS_AFTER_TO and before.kind == "to":
-            token.kind = VERBS_AFTER_TO[token.text]
-        elif token.text == "in all" and after.kind in ("number", "payments", "noun", "of", "the", "its"):
+        if token.text == "in all" and _ALL_OF.match(tokens[place + 1 : place + 2]):
             result.append(Token("on", token.start, token.start + 2, "in"))
             token = Token("all", token.start + 3, token.end, "all")
-        elif token.text == "that" and after.kind == "of":
-            token.kind, token.vague = "payment", True
-        elif token.text == "that" and after.kind not in ("payment", "noun", "money", "activity"):
-            token.kind, token.vague = "which", before.kind != "party"
-        elif token.text == "her" and after.kind in ("amount", "a", "on", "date", "comma", ""):
-            token.kind = "he"
-        elif token.text == "one" and (
-            before.kind in RANKS or (after.kind == "of" and at(tokens, place + 2).kind == "amount")
-        ):
-            token.kind = "payment"
-        elif token.text in ("came to", "out of") and after.kind != "amount":
-            is_part = before.kind == "number" and after.kind in ("number", "the")  # "two out of five"
-            token.kind, token.vague = (
-                ("of", False) if is_part else ("from", False) if token.kind == "from" else ("reach", True)
-            )
-        elif (
-            (token.text in ("separate", "different", "distinct") and before.kind != "number")
-            or (
-                token.text in ("suspicious", "reported", "recorded")
-                and after.kind not in ("payment", "payments", "activity")
-            )
-            or (token.kind == "pending" and after.kind in ("a", "the", "review", "word", "other"))
-        ):
-            token.kind = "word"
-        elif token.kind == "word" and text[token.start].isupper() and not text.isupper() and place:
+        around = [*([Token("comma", 0, 0, ""), *result][-1:]), *tokens[place : place + 3]]
+        for words, pattern, kind, vague in _BY_NEIGHBOURS:
+            if token.text in words and pattern.match(around):
+                token.kind, token.vague = kind or VERBS_AFTER_TO[token.text], vague or token.vague
+                break
+        result.append(token)
+    return result
+
+
+def _join_names(tokens: Tokens, text: str) -> Tokens:
+    """Unknown words with a capital letter are names. Victor Hale is not the evidence's Viktor Hale, but Mr Hale is."""
+    result: Tokens = []
+    for token in tokens:
+        before = at(result, len(result) - 1)
+        if token.kind == "word" and text[token.start].isupper() and not text.isupper() and result:
             token.kind = "name"
-        touching = text[before.end : token.start] == " "
-        if touching and token.kind in ("name", "party") and _is_piece(token, text) and _is_piece(before, text):
-            # "Victor Hale" is not the Viktor Hale of the evidence, but "Mr Hale" is.
-            if before.text not in ("mr", "mrs", "ms"):
-                token = Token("name", before.start, token.end, text[before.start : token.end].lower())
+        if token.kind in ("name", "party") and before.text in ("mr", "mrs", "ms"):
             result.pop()
-        elif token.kind == "party" and before.text in ("mr", "mrs", "ms"):
-            result.pop()
+        elif text[before.end : token.start] == " " and _is_piece(token, text) and _is_piece(before, text):
+            token = Token("name", result.pop().start, token.end, text[before.start : token.end].lower())
         result.append(token)
     return result
 

@@ -1,4 +1,4 @@
-"""No false sentence is supported, whatever its wording or context, and checking takes time in proportion to the text."""
+"""No false sentence is supported, whatever its wording or context, and no text takes long to check."""
 
 import json
 import time
