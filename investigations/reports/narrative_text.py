@@ -15,7 +15,7 @@ _BREAK = re.compile(r"""(?<![.!?])[.!?]++["”\u2019')\]]*+(?=\s++\S)|\n""")
 _ABBREVIATION = re.compile(
     r"(?i)(?:\b(?:mr|mrs|ms|dr|st|nos?|acct|ref|approx|ca|vs|e\.g|i\.e|u\.s|apt|ste|txn)|^\s*\d{1,2})$"
 )
-_MONTH = re.compile(r"(?i)\b(?:jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec)\.\s+\d")
+_MONTH = re.compile(r"(?i)\b(?:jan|feb|mar|apr|may|jun|jul|aug|sept?|oct|nov|dec)\.\s+\d")
 _ATTACHMENT = re.compile(
     r"(?i)\b(?:csv|(?<!mail )(?<!malicious )attachment|attached\s+(?:file|spreadsheet|list|table|transactions)"
     r"|(?:transactions|payments|list|spreadsheet|table)\s+(?:is|are)\s+attached)\b"

@@ -166,7 +166,7 @@ def _goes_on(claim: Claim, piece: Claim) -> bool:
     repeated = _slots(claim.tokens) & _slots(piece.tokens)
     if piece.link.kind == "which":  # "the $500 that A sent"
         follows_money = claim.tokens[-1].kind in ("payment", "payments", "money", "amount")
-        return follows_money and piece.tokens[0].kind in ("party", "he", "it") and repeated <= {"verb"}
+        return follows_money and piece.tokens[0].kind in ("party", "he", "it", "total") and repeated <= {"verb"}
     if piece.link.kind != "comma":
         return False
     is_item = piece.link.text == ":" or ("verb" in _slots(claim.tokens) and _ITEM.match(piece.tokens))

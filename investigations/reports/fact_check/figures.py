@@ -42,8 +42,8 @@ class Figures:
             return False
         priced = [each for reading in readings for each in self._priced(reading)]
         if fitting := next((each for each in priced if all(self._fits(token, each) for token in self.counts)), None):
-            is_total = self.count and amount and amount.value.hedge not in BOUNDS
-            return bool(is_total) and fitting not in (rows, rows & index.with_status["done"])
+            is_total = bool(self.count and amount and amount.value.hedge not in BOUNDS)
+            return is_total and fitting not in (rows, rows & index.with_status["done"])
         if self._may_be_a_part(rows):
             return True
         misfits = [token for token in self.counts if not self._fits(token, priced[0])] if priced else []
@@ -69,7 +69,7 @@ class Figures:
             return
         amount: Quantity = self.amount.value
         own = rows & index.fitting(amount, Fit.LOOSE)
-        if amount.upper and claim.one("range"):
+        if amount.upper and (claim.one("range") or "from" in self.amount.marks):
             is_round = own == rows and not amount.upper.value % 10
             yield from [rows] if is_round or index.spans(amount, rows, Fit.LOOSE) else []
         elif amount.upper:
@@ -135,7 +135,8 @@ class Figures:
             return partial
         if partial and rows & index.fitting(amount, Fit.LOOSE):
             return True
-        if (claim.one("payment") and not counts) or (index.total_fit(amount, rows) and not amount.hedge):
+        is_of_all = index.total_fit(amount, rows) and not amount.hedge and len(index.totals(rows)) == 1
+        if is_of_all or (claim.one("payment") and not counts):
             return partial and not self.count and not claim.one("payment")
         amounts = [entry.amount for entry in index.at(rows) if amount.is_in(entry.currency)]
         fewer = any(number.value < most for number, most in counts)

@@ -26,7 +26,9 @@ _NOUN = f"(?:{_WHO} | {_PAYMENTS} | {_SUM})"
 _CLAIM = Pattern(f"""verified $ | (?:of {_PAYMENTS})? {_PHRASE}*+ (?:
     party (?:of (?:the activity | a amount? payment | amount))? {_PHRASE}*+
   | (?:[report filer there] | {_NOUN})? {_PHRASE}*+ (?:{_VERB} {_NOUN}? {_NOUN}? {_PHRASE}*+)?) $""")
-_HAS_SUBJECT_AND_VERB = Pattern(f"(?>{_PHRASE})*? (?:party | (?:[report filer there] | {_NOUN}) {_PHRASE}*+ {_VERB})")
+_HAS_SUBJECT_AND_VERB = Pattern(
+    f"(?>{_PHRASE})*? (?:party | (?:[report filer there] | {_NOUN}) (?>{_PHRASE})*? {_VERB})"
+)
 _ANYWHERE = ("comma", "idle", "then", "onward", "respectively", "only")
 _AT_MOST_ONE = (STATUSES, (*RANKS, "begin", "end"), ("duration",), ("whole",), ("inward", "outward"), ("row",))
 

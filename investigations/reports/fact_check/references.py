@@ -102,10 +102,11 @@ def _role(tokens: Tokens, place: int) -> str:
         return "any"
     if before in ("from", "to", "at") and verb not in ("link", "share") and not owns:
         governor = at(tokens, place - 2)  # "traced to", "losses to"
-        of_money = verb or of_kind(tokens[:place], "amount")
-        if not of_money and (governor.kind == "word" or governor.text.startswith("loss")):
+        if not verb and (governor.kind == "word" or governor.text.startswith("loss")):
             return "any"
         return "payee" if before != "from" else "any" if buys else "payer"
+    if before == "by" and at(tokens, place - 2).kind in ("payment", "payments") and not buys:
+        return "payer"
     if before == "by" and at(tokens, place - 2).kind != "word" and verb not in SHARING:
         return "payee" if verb in ("receive", "charge") else "payer" if verb in PAYING or not buys else "any"
     if before in ("pay", "forward", "reach", "leave", "charge") and not owns:

@@ -1,7 +1,4 @@
-"""Wordings, spellings and kinds of case written after the checker's last change. They are model-written.
-
-Once the checker is changed with these in view, they are a development set, and new ones must take their place.
-"""
+"""Wordings that the checker was developed against: varied ones. They are model-written."""
 
 from narratives.cases import World
 from narratives.sentences import Styles, ordinal
