@@ -1,6 +1,7 @@
 """An index of the evidence sheet's transactions by party, role, day and outcome, with measures of any set of them."""
 
 import re
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from datetime import date
@@ -10,10 +11,10 @@ from typing import Any, TypeVar
 from zoneinfo import ZoneInfo
 
 from graphml import humanize
-from investigations.activity import ActivityRow, Party, shared_identifiers
+from investigations.activity import ActivityRow, Party, moved, period, shared_identifiers
 from investigations.reports.evidence import Evidence
 from investigations.reports.fact_check.lexicon import FAMILY, NOUNS, ROLE
-from investigations.reports.fact_check.quantities import Fit, Quantity
+from investigations.reports.fact_check.quantities import BOUNDS, Fit, Quantity
 from investigations.reports.fact_check.tokens import Token
 
 Rows = frozenset[int]  # places in the sheet's transactions, and so in time order
@@ -40,6 +41,7 @@ class EvidenceIndex:
         self.days = [entry.time.date() for entry in self.entries]
         self.by_day = self.split(self.everything, lambda entry: [entry.time.date()])
         self.zone_names = {entry.time.astimezone(self.zone).tzname() or "" for entry in self.entries}
+        self._by_size = sorted((abs(entry.amount), row) for row, entry in enumerate(self.entries))
         self.currencies = {entry.currency for entry in self.entries if entry.currency}
         outcomes = defaultdict(frozenset[int], self.split(self.everything, lambda entry: [entry.outcome]))
         self.with_status: dict[str, Rows] = {
@@ -59,7 +61,8 @@ class EvidenceIndex:
         # A narrative asks the same of the same few sets again and again.
         self.called, self.totals = cache(self._called), lru_cache(500)(self._totals)
         self.parties_in, self.rows_of = lru_cache(500)(self._parties_in), lru_cache(500)(self._rows_of)
-        self.side_of = lru_cache(500)(self._side_of)
+        self.side_of, self.extreme = lru_cache(500)(self._side_of), lru_cache(500)(self._extreme)
+        self.in_words = lru_cache(50)(self._in_words)
         self.fitting, self.parts = lru_cache(500)(self._fitting), lru_cache(50)(self._parts)
 
     @cached_property
@@ -94,7 +97,7 @@ class EvidenceIndex:
     def select(self, tokens: Iterable[Token]) -> Rows:
         return self.everything.intersection(*map(self.matching, tokens))
 
-    def extreme(self, rows: Rows, rank: str) -> Rows:
+    def _extreme(self, rows: Rows, rank: str) -> Rows:
         """The first, last, largest or smallest, with any that tie."""
         by_time = rank in ("first", "last", "begin", "end")
         key = {
@@ -142,6 +145,9 @@ class EvidenceIndex:
     def seconds(self, rows: Rows) -> int:
         return int((self.entries[max(rows)].time - self.entries[min(rows)].time).total_seconds())
 
+    def _in_words(self, rows: Rows) -> str:
+        return f"{period(self.at(rows))}: {moved(self.at(rows))}"
+
     def _rows_of(self, parties: Parties, role: str) -> Rows:
         found = self.by_role[role or "any"]
         return frozenset().union(*(found[party] for party in parties if party in found))
@@ -158,11 +164,15 @@ class EvidenceIndex:
 
     def _fitting(self, amount: Quantity, least: Fit) -> Rows:
         """The transactions whose own amount this may be."""
+        sizes, value = self._by_size, abs(amount.value)
+        low, high = value * Decimal("0.8") - amount.step, value * Decimal("1.2") + amount.step  # beyond any rounding
         ends = [amount]
         if amount.upper:
             ends = [Quantity(amount.value, hedge="at least"), Quantity(amount.upper.value, hedge="at most")]
-        priced = ((row, entry.amount) for row, entry in enumerate(self.entries) if amount.is_in(entry.currency))
-        return frozenset(row for row, value in priced if all(end.fit(value) >= least for end in ends))
+        elif amount.hedge not in BOUNDS:
+            sizes = sizes[bisect_left(sizes, (low, 0)) : bisect_left(sizes, (high, len(sizes)))]
+        priced = ((row, self.entries[row].amount) for _, row in sizes if amount.is_in(self.entries[row].currency))
+        return frozenset(row for row, own in priced if all(end.fit(own) >= least for end in ends))
 
     def _parts(self, rows: Rows) -> set[Rows]:
         """The parts that someone might tell of: each party's in each role, each pair's and each day's."""

@@ -9,7 +9,7 @@ from investigations.reports.fact_check.evidence_index import Rows
 from investigations.reports.fact_check.lexicon import MEMBER_ROLES, ROLE
 from investigations.reports.fact_check.patterns import MOVING, RANKS, SHARING, STATUSES
 from investigations.reports.fact_check.quantities import BOUNDS, CEILINGS, Fit, Quantity
-from investigations.reports.fact_check.readings import Readings
+from investigations.reports.fact_check.readings import MOST_PARTED, Readings
 from investigations.reports.fact_check.references import SIDES
 from investigations.reports.fact_check.tokens import Token
 
@@ -28,6 +28,8 @@ class Figures:
         claim, index, amount = self.claim, self.index, self.amount
         if not amount and not self.counts:
             return False
+        if len(rows) > MOST_PARTED and claim.one("name he they its"):
+            return True  # one of too many to try
         readings = list(self.readings.of(rows, in_parts=self._may_mean_one_party()))
         if claim.one("word") and not claim.one("payment"):  # "the ring around A moved"
             directed = [each for each in self.readings.required if each.role != "any" or each.is_identifier]
@@ -138,10 +140,12 @@ class Figures:
         is_of_all = index.total_fit(amount, rows) and not amount.hedge and len(index.totals(rows)) == 1
         if is_of_all or (claim.one("payment") and not counts):
             return partial and not self.count and not claim.one("payment")
-        amounts = [entry.amount for entry in index.at(rows) if amount.is_in(entry.currency)]
         fewer = any(number.value < most for number, most in counts)
+        if len(rows) > MOST_SUMMED and not (partial or fewer):
+            return False
+        amounts = [entry.amount for entry in index.at(rows) if amount.is_in(entry.currency)]
         if len(amounts) > MOST_SUMMED:
-            return (partial or fewer) and abs(amount.value) < sum(map(abs, amounts))
+            return abs(amount.value) < sum(map(abs, amounts))
         sizes = [size for size in range(1, len(amounts) + 1) if not self.count or self.count.value.fit(size)]
         totals = (sum(part) for size in sizes for part in combinations(amounts, size))
         return bool(partial or fewer or (claim.one("word") and not amount.hedge)) and any(map(amount.fit, totals))

@@ -10,7 +10,6 @@ from functools import cached_property
 from itertools import combinations
 
 from graphml import humanize
-from investigations.activity import moved, period
 from investigations.reports.fact_check.claims import Claim, Context
 from investigations.reports.fact_check.evidence_index import Rows
 from investigations.reports.fact_check.patterns import MOVING, SHARING, STATUSES, Pattern
@@ -21,6 +20,7 @@ from investigations.reports.fact_check.tokens import Finding, Token, Tokens
 
 FAILURES = ("tried", "failed", "pending", "unfinished", "either")
 MOST_NARROWERS, MOST_COMBINED, MOST_HOPS = 24, 8, 6
+MOST_PARTED = 300  # transactions, of which each party's and each day's part is tried
 MOST_SHOWN = 4  # amounts or names in a message
 _OF_ANOTHER = Pattern("other of the amount")  # "most of the $500 that it received"
 
@@ -152,7 +152,7 @@ class Readings:
         tells_failures = self.may_have_failed or any(each.one(*FAILURES) for each in self.claims)
         outcomes = ["done"] * (not claim.one("tried")) + ["failed", "unfinished"] * tells_failures
         seen = {frozenset[int]()}
-        for scope in [rows, *cuts, *pairs, *(index.parts(rows) if in_parts else ())]:
+        for scope in [rows, *cuts, *pairs, *(index.parts(rows) if in_parts and len(rows) <= MOST_PARTED else ())]:
             for each in [scope, *(scope & index.with_status[outcome] for outcome in outcomes if by_outcome)]:
                 if each not in seen:
                     seen.add(each)
@@ -172,11 +172,12 @@ class Readings:
         )
 
     def summary(self, rows: Rows, told: str | None = None) -> str:
-        if not (entries := self.index.at(rows)):
+        if not rows:
             return ""
-        amounts = f" ({humanize.listed(entry.money for entry in entries)})" if 1 < len(entries) <= MOST_SHOWN else ""
-        counted = f"{humanize.count(len(entries), 'transaction')}{self.told if told is None else told}"
-        return f"The evidence has {counted}, {period(entries)}: {moved(entries)}{amounts}."
+        shown = self.index.at(rows) if 1 < len(rows) <= MOST_SHOWN else []
+        amounts = f" ({humanize.listed(entry.money for entry in shown)})" if shown else ""
+        counted = f"{humanize.count(len(rows), 'transaction')}{self.told if told is None else told}"
+        return f"The evidence has {counted}, {self.index.in_words(rows)}{amounts}."
 
     def misfit(self, token: Token, rows: Rows, more: str = "") -> Finding:
         return Finding(token, f"“{{}}” doesn't fit. {self.summary(rows)} {more}", rows)

@@ -151,3 +151,8 @@ def test_a_name_that_two_parties_have_is_supported_only_with_its_number():
     said = "{} sent $1,200 on 1 March."
     marks = [status(said.format(name), sheet) for name in ("Ann Lee (1111)", "Ann Lee", "Ann Lee (4444)")]
     assert marks == [GREEN, FOR_A_PERSON, RED]
+
+
+def test_hundreds_of_wrong_amounts_are_checked_at_once_against_5000_transactions():
+    text = "".join(f"It sent ${n}.17 somehow. The largest was ${n}. " for n in range(1, 300))
+    assert seconds(text, FactChecker(random_sheet(3, size=5000, people=2000))) < 5
