@@ -16,6 +16,7 @@ _ABBREVIATION = re.compile(
     r"(?i)(?:\b(?:mr|mrs|ms|dr|st|nos?|acct|ref|approx|ca|vs|e\.g|i\.e|u\.s|apt|ste|txn)|^\s*\d{1,2})$"
 )
 _MONTH = re.compile(r"(?i)\b(?:jan|feb|mar|apr|may|jun|jul|aug|sept?|oct|nov|dec)\.\s+\d")
+_ORDINAL_DAY = re.compile(r"(?<![\d.,:])\d\d?\. [A-Z][a-zä]+ \d{4}\b")  # "3. März 2019"
 _ATTACHMENT = re.compile(
     r"(?i)\b(?:csv|(?<!mail )(?<!malicious )attachment|attached\s+(?:file|spreadsheet|list|table|transactions)"
     r"|(?:transactions|payments|list|spreadsheet|table)\s+(?:is|are)\s+attached)\b"
@@ -70,6 +71,8 @@ def sentence_spans(text: str, whole: Sequence[Span] = ()) -> list[Span]:
         if found.end() - start < 300 and _FIELD.match(text, start) and _FIELD.match(text, found.end()):
             continue  # "From: A. To: B. Amount: $5." tells of one transaction
         if found[0] == "." and _MONTH.search(text, max(0, found.start() - 4), found.end() + 2):
+            continue
+        if found[0] == "." and any(_ORDINAL_DAY.match(text, max(0, found.start() - n)) for n in (1, 2)):
             continue
         if found[0] == "." and _CLOCK.search(before) and _AFTER_CLOCK.match(text, found.end()):
             continue

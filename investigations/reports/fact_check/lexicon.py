@@ -35,11 +35,12 @@ _WORDS = {
         adding_up_to added_up_to add_up_to adds_up_to between_them sum_total""",
     "range": "ranged ranging range ranges varied varying",
     "concern": """concerns covers involves involve involved involving comprises comprised consists_of consisted_of
-        reports reporting identified | affected""",
+        encompasses encompassed reports reporting identified | affected""",
     "begin": "began started commenced | begins starts opened_with kicked_off",
     "end": "ended ceased | ends",
     # Verbs of identifiers.
-    "use": "used use uses | accessed logged_in signed_in connected_from transacted_from operated_from",
+    "use": """used use uses utilized utilised | accessed logged_in signed_in connected_from transacted_from
+        operated_from""",
     "share": "shared share shares sharing",
     "link": "links appears_on appears_in | linked connected connects tied ties associated seen_on belongs",
     "act": "acted_as served_as functioned_as | named_as identified_as considered",
@@ -63,7 +64,7 @@ _WORDS = {
     # Ranks.
     "first": "first earliest | initial",
     "last": "last final latest most_recent",
-    "largest": "largest biggest highest | greatest maximum highest-value",
+    "largest": "largest biggest highest greatest | maximum highest-value",
     "smallest": "smallest lowest | minimum lowest-value",
     # Nouns. Those for parties are below.
     "payment": """transaction payment transfer | purchase order deposit wire charge withdrawal remittance attempt item
@@ -135,7 +136,7 @@ _WORDS = {
         suspended arrested visited complained disputed emailed wrote reset changed notified restricted terminated
         claimed onboarded asked amends amendment corrects corrected block_list recruited""",
     "review": "review reviewed decided determined concluded found | determination verdict investigated escalated",
-    "alert": "raised | alert alerted",
+    "alert": "raised generated | alert alerted",
     "monitoring": "monitoring transaction_monitoring",
     "fraud": "fraud fraudulent",
     "files": "is_filing is_filed_by files",

@@ -3,6 +3,7 @@
 A phrase that takes in a word which it can't account for is vague.
 """
 
+import re
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -116,7 +117,7 @@ def _counts(tokens: Tokens) -> Tokens:
 def _bare_number(tokens: Tokens) -> Tokens:
     """In "six were completed" it counts transactions, or else parties. A bare "one" is some payment."""
     [number] = tokens
-    if number.text in ("one", "no"):
+    if number.text in ("one", "no") or re.fullmatch(r"(19|20)\d\d", number.text):  # the year of a date that wasn't read
         return [replace(number, kind="payment" if number.text == "one" else "word", vague=True)]
     return [replace(number, kind="count", marks=frozenset(["bare"]))]
 

@@ -4,6 +4,7 @@ Each holds all that the claim surely says of parties, dates and outcomes. It may
 sentence, or in those before it.
 """
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
@@ -22,6 +23,7 @@ FAILURES = ("tried", "failed", "pending", "unfinished", "either")
 MOST_NARROWERS, MOST_COMBINED, MOST_HOPS = 24, 8, 6
 MOST_PARTED = 300  # transactions, of which each party's and each day's part is tried
 MOST_SHOWN = 4  # amounts or names in a message
+_MAY_BE_THOUSANDS = re.compile(r"(?<![\d,.])\d{1,3}\.\d{3}(?![\d,.])")  # "1.200 EUR"
 _OF_ANOTHER = Pattern("other of the amount")  # "most of the $500 that it received"
 
 
@@ -42,6 +44,8 @@ class Readings:
         """A balance, say, an amount from a note, or a sum or difference of the sentence's other amounts."""
         if amount.value.hedge in BOUNDS and self.claim.one("all each"):
             return False
+        if _MAY_BE_THOUSANDS.search(amount.text):
+            return True
         amounts = [token for each in self.claims for token in each.find("amount") if token is not amount]
         others = [item.value.value for token in amounts for item in token.items][:MOST_COMBINED]
         derived = [a + sign * b for a, b in combinations(others, 2) for sign in (1, -1)]

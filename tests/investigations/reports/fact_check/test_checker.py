@@ -55,6 +55,8 @@ def test_no_true_passage_is_contradicted_and_no_false_one_supported(passage):
         "ACC-1001 was opened on 1 March 2024.",
         "ACC-4004 had a balance of $5,200.",
         "ACC-4004 kept $257.50.",
+        "Am 1. März 2024 überwies ACC-1001 1.200 USD an ACC-4004.",
+        "ACC-5005 zahlte am 9. März 2024 640,10 EUR an Café Müller.",
         "Mallory paid $1,200 to ACC-4004.",  # who may hold ACC-1001
         "ACC-1001 wired $1,200 to ACC-4004.",  # no column tells the channel
         "ACC-4004 paid $5,200 to ACC-5005, and then ACC-1001 paid $1,200.",
