@@ -52,6 +52,7 @@ class EvidenceIndex:
             "unfinished": self.everything - outcomes["completed"],
             "either": self.everything,
         }
+        self.refunds: Rows = frozenset(row for row, entry in enumerate(self.entries) if entry.amount < 0)
         self.by_role = {role: self.split(self.everything, _PARTIES_IN[role]) for role in _PARTIES_IN}
         self.parties: Parties = frozenset(self.by_role["any"])
         self.transactors: Parties = frozenset({*self.by_role["payer"], *self.by_role["payee"]})

@@ -227,6 +227,8 @@ class Proof:
     def _require_outcome(self, rows: Rows) -> None:
         """A declined payment must be called one, except in a count or a sum of whatever was tried."""
         claim, moves = self.claim, self.claim.one("make go")
+        if rows & self.index.refunds:  # which go the other way, and are no payments
+            require(not claim.one(*MOVING) and (len(rows) > 1 or not self.amount), self.amount or self.first)
         if not claim.one(*STATUSES) and not rows <= self.done:
             if moves:
                 require(len(rows) > 1 and rows & self.done and (self.count or self.is_universal), moves)

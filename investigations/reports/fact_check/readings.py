@@ -137,6 +137,7 @@ class Readings:
         """What else the claim may be limited to: what was told of just before, and anything named near it."""
         index, earlier = self.index, [*self.context.earlier, *self.context.claims, *self.before]
         found = [frozenset[int]().union(*(each.rows or () for each in self.before or self.context.claims))]
+        found += [index.everything - index.refunds]
         found += [each.rows for each in reversed(earlier) if each.rows]
         for token in (t for each in [*self.claims, *reversed(earlier)] for t in each.find("party group date")):
             if "pronoun" in token.marks:

@@ -156,3 +156,10 @@ def test_a_name_that_two_parties_have_is_supported_only_with_its_number():
 def test_hundreds_of_wrong_amounts_are_checked_at_once_against_5000_transactions():
     text = "".join(f"It sent ${n}.17 somehow. The largest was ${n}. " for n in range(1, 300))
     assert seconds(text, FactChecker(random_sheet(3, size=5000, people=2000))) < 5
+
+
+def test_a_refund_is_not_supported_as_a_payment_and_need_not_be_counted():
+    first, *others = SHEET.transactions
+    sheet = SHEET.model_copy(update={"transactions": [replace(first, amount=-first.amount), *others]})
+    said = ["ACC-1001 paid $1,200 to ACC-4004.", "ACC-1001 made two payments.", "ACC-1001 made one payment."]
+    assert [status(text, sheet) for text in said] == [FOR_A_PERSON] * 3
