@@ -22,6 +22,8 @@ class Permission(Enum):
     SEE_ALL_REPORTS = "see all reports"
     APPROVE_REPORTS = "approve reports"
     MANAGE_QUEUES = "manage queues"
+    DRAFT_RULES = "draft rules"
+    RELEASE_RULES = "change which rules are live"
     SEND_DATA = "send transactions and labels"
     READ_DECISIONS = "read transactions' decisions"
     READ_FEED = "read the feed of verdicts and list changes"
@@ -39,6 +41,8 @@ ROLES_BY_PERMISSION: dict[Permission, set[Role]] = {
     Permission.SEE_ALL_REPORTS: {Role.APPROVER, Role.AUDITOR},
     Permission.APPROVE_REPORTS: {Role.APPROVER},
     Permission.MANAGE_QUEUES: {Role.APPROVER, Role.ADMIN},
+    Permission.DRAFT_RULES: {Role.ANALYST, Role.APPROVER, Role.ADMIN},
+    Permission.RELEASE_RULES: {Role.APPROVER, Role.ADMIN},
     Permission.SEND_DATA: {Role.ADMIN, Role.SERVICE},
     Permission.READ_DECISIONS: set(Role),
     Permission.READ_FEED: {Role.ADMIN, Role.AUDITOR, Role.SERVICE},

@@ -57,7 +57,9 @@ def _scoring() -> Iterator[Metric]:
         yield _gauge("unscored_transactions", "New transactions that wait for a score.", waiting)
     newest = Answer.objects.order_by("-pk").values_list("decision", "probability", "transaction__voided")
     answers = [(decision, probability) for decision, probability, voided in newest[:RECENT_ANSWERS] if not voided]
-    decisions = {(name,): sum(decision == name for decision, _ in answers) for name in Decision.values}
+    decisions = {
+        (name,): sum(decision == name for decision, _ in answers) for name in Decision.values if name != "challenge"
+    }
     yield _gauges("recent_answers", "The API's last 1,000 answers.", ["decision"], decisions)
     yield _gauge("recent_degraded_answers", "Those of them without a score.", sum(p is None for _, p in answers))
 

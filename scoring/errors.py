@@ -1,4 +1,4 @@
-"""The errors for invalid rows in a request."""
+"""The errors for invalid rows in a request, and for an action on something that has changed since it was read."""
 
 from typing import TypedDict
 
@@ -32,3 +32,7 @@ class RowsError(InputError):
 
 class ConflictError(RowsError):
     """The error for sent rows that have the id of a transaction with another time, payer or payee."""
+
+
+class StaleError(InputError):
+    """A refusal, because what the person acted on has changed since they saw it."""

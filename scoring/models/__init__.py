@@ -7,4 +7,5 @@ from scoring.models.feed import *
 from scoring.models.imports import *
 from scoring.models.live import *
 from scoring.models.registry import *
+from scoring.models.rules import *
 from scoring.models.scores import *

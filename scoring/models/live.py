@@ -13,6 +13,7 @@ __all__ = ["AllowedPayer", "Answer", "Decision", "ListEntry", "Thresholds"]
 
 class Decision(models.TextChoices):
     ALLOW = "allow"
+    CHALLENGE = "challenge"  # only a rule gives it
     REVIEW = "review"
     BLOCK = "block"
 
@@ -26,17 +27,21 @@ class Answer(AppendOnly):
     decision = models.CharField(max_length=10, choices=Decision)
     held = models.BooleanField()  # its score or amount, and no list, kept it from being allowed
     reasons = models.JSONField()
+    rules = models.JSONField(null=True)  # the live rules that it met, as they were named then
     created_at = models.DateTimeField(default=timezone.now)
 
 
 class Thresholds(models.Model):
-    """The one row of target rates, and the scores that met them. It exists once an admin has set them."""
+    """The one row of target rates, and the scores that met them. It exists once an admin has set them.
 
-    review_rate = models.FloatField()
-    block_rate = models.FloatField()
+    Where the admin set the scores themselves, it has no rates and no model.
+    """
+
+    review_rate = models.FloatField(null=True)
+    block_rate = models.FloatField(null=True)
     review_from = models.FloatField(null=True)  # null: no score is high enough
     block_from = models.FloatField(null=True)
-    model = models.ForeignKey(TrainedModel, on_delete=models.PROTECT, related_name="+")  # whose scores those are
+    model = models.ForeignKey(TrainedModel, null=True, on_delete=models.PROTECT, related_name="+")  # whose scores
     calibrated_at = models.DateTimeField()
 
 

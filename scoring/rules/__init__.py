@@ -1,0 +1,1 @@
+"""Rules: what people do with them, running them on transactions, and their results."""

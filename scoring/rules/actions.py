@@ -1,0 +1,164 @@
+"""What people do with rules. An edit adds a version, and changes nothing that runs until that version is started."""
+
+from dataclasses import asdict, dataclass, fields, replace
+from datetime import datetime
+from typing import Any
+
+from django.utils import timezone
+
+from accounts import audit
+from accounts.models import User
+from accounts.roles import Permission, require
+from graphml.data.canonical_names import quoted
+from graphml.errors import InputError
+from scoring.conditions.parsing import parse_condition, stored_condition
+from scoring.errors import StaleError
+from scoring.models import Rule, RuleAction, RuleState, RuleVersion
+from scoring.rules.periods import end_expired_rules, end_period, start_period
+from scoring.typed_text import checked_text
+
+LONGEST_NAME = 100
+LONGEST_NOTE = 2000
+
+
+@dataclass(frozen=True)
+class RuleTerms:
+    """What a version says."""
+
+    when: str
+    action: str
+    priority: str = ""
+    typology: str = ""
+    expires_at: datetime | None = None
+    note: str = ""
+
+    @classmethod
+    def of(cls, version: RuleVersion) -> "RuleTerms":
+        return cls(**{field.name: getattr(version, field.name) for field in fields(cls)})
+
+
+def create_rule(
+    actor: User | None, name: str, terms: RuleTerms, state: str = RuleState.DRAFT, template: str = ""
+) -> Rule:
+    require(actor, Permission.RELEASE_RULES if state == RuleState.LIVE else Permission.DRAFT_RULES)
+    name, terms = _checked_name(name), _checked_terms(terms)
+    with audit.locked():
+        _refuse_taken_name(name)
+        rule = Rule.objects.create(name=name, template=template)
+        version = RuleVersion.objects.create(rule=rule, number=1, author=actor, **asdict(terms))
+        audit.record(actor, "rule.created", rule, name=name, version=1, **asdict(terms))
+        _set_state(actor, rule, state, version)
+    return rule
+
+
+def edit_rule(
+    actor: User | None, rule: Rule, based_on: int | None = None, state: str | None = None, **changes: Any
+) -> RuleVersion:
+    """Add a version with `changes` to the newest one's `RuleTerms`, and give it `state`. `name` renames the rule.
+
+    `based_on` is the newest version's number when the person began. If nothing differs, no version is added.
+    """
+    require(actor, Permission.RELEASE_RULES if state == RuleState.LIVE else Permission.DRAFT_RULES)
+    name = _checked_name(changes.pop("name")) if "name" in changes else None
+    rule.refresh_from_db()
+    version = rule.newest
+    before = RuleTerms.of(version)
+    terms = replace(before, **changes)
+    terms = terms if terms == before else _checked_terms(terms, before)  # it reads rows, so before the lock
+    with audit.locked():
+        rule.refresh_from_db()
+        if (newest := rule.newest) != version or based_on not in (None, newest.number):
+            raise StaleError(
+                f"{newest.author or 'Someone'} has saved version {newest.number} meanwhile. Look at it, and save again."
+            )
+        if name is not None and name != rule.name:
+            _rename(actor, rule, name)
+        if terms != before:
+            version = RuleVersion.objects.create(rule=rule, number=newest.number + 1, author=actor, **asdict(terms))
+            audit.record(actor, "rule.edited", rule, name=rule.name, version=version.number, **asdict(terms))
+        if state is not None:
+            _set_state(actor, rule, state, version)
+    return version
+
+
+def set_rule_state(actor: User | None, rule: Rule, state: str, number: int | None = None) -> None:
+    """Give a version a state, in place of the one that has it. Making an earlier version live rolls the rule back.
+
+    Without `number`, the newest version goes live or into shadow, and "draft" stops all. "Retired" always does.
+    """
+    require(actor, Permission.RELEASE_RULES if state == RuleState.LIVE else Permission.DRAFT_RULES)
+    with audit.locked():
+        rule.refresh_from_db()
+        version = next((each for each in rule.versions.all() if each.number == number), None)
+        if number is not None and version is None:
+            raise InputError(f"The rule has no version {number}.")
+        _set_state(actor, rule, state, version)
+
+
+def _set_state(actor: User | None, rule: Rule, state: str, version: RuleVersion | None) -> None:
+    if state not in RuleState.values:
+        raise InputError(f"There is no state {quoted(state)}. The states are {', '.join(RuleState.values)}.")
+    end_expired_rules()
+    running = list(rule.periods.filter(ended_at=None).select_related("version"))
+    starts = state in (RuleState.LIVE, RuleState.SHADOW)
+    chosen = version or rule.newest
+    if starts:
+        if any(period.version == chosen and period.state == state for period in running):
+            return
+        _refuse_unless_runnable(chosen)
+    stops_all = state == RuleState.RETIRED or (version is None and not starts)
+    ending = [period for period in running if stops_all or period.version == chosen or period.state == state]
+    if any(period.state == RuleState.LIVE for period in ending):
+        require(actor, Permission.RELEASE_RULES)
+    for period in ending:
+        end_period(actor, period)
+    _set_retired(actor, rule, state == RuleState.RETIRED)
+    if starts:
+        start_period(actor, chosen, RuleState(state))
+
+
+def _set_retired(actor: User | None, rule: Rule, is_retired: bool) -> None:
+    if is_retired == bool(rule.retired_at):
+        return
+    if not is_retired:
+        _refuse_taken_name(rule.name, rule)
+    rule.retired_at = timezone.now() if is_retired else None
+    rule.save(update_fields=["retired_at"])
+    audit.record(actor, "rule.retired" if is_retired else "rule.restored", rule, name=rule.name)
+
+
+def _rename(actor: User | None, rule: Rule, name: str) -> None:
+    if rule.live:  # its name is in every answer
+        require(actor, Permission.RELEASE_RULES)
+    _refuse_taken_name(name, rule)
+    audit.record(actor, "rule.renamed", rule, name=name, former_name=rule.name)
+    rule.name = name
+    rule.save(update_fields=["name"])
+
+
+def _refuse_unless_runnable(version: RuleVersion) -> None:
+    if version.has_expired:
+        raise InputError(f"Version {version.number} has expired. Save it with a later expiry, or with none.")
+    try:
+        stored_condition(version.when)
+    except InputError as error:
+        raise InputError(f"Version {version.number} no longer fits the mapping. {error}") from None
+
+
+def _refuse_taken_name(name: str, rule: Rule | None = None) -> None:
+    others = Rule.objects.filter(retired_at=None).exclude(pk=rule.pk if rule else 0).values_list("pk", "name")
+    if taken := next((pk for pk, other in others if other.casefold() == name.casefold()), None):
+        raise InputError(f"Rule {taken} is named {quoted(name)} already. Edit that one, or choose another name.")
+
+
+def _checked_name(name: str) -> str:
+    return checked_text(" ".join(name.split()), "name", LONGEST_NAME)
+
+
+def _checked_terms(terms: RuleTerms, before: RuleTerms | None = None) -> RuleTerms:
+    if terms.action not in RuleAction.values:
+        raise InputError(f"There is no action {quoted(terms.action)}. The actions are {', '.join(RuleAction.values)}.")
+    if terms.expires_at is not None and terms.expires_at <= timezone.now():
+        raise InputError("The expiry is in the past.")
+    when = terms.when if before and terms.when == before.when else parse_condition(terms.when).text
+    return replace(terms, when=when, note=checked_text(terms.note, "note", LONGEST_NOTE, required=False))
