@@ -25,6 +25,7 @@ class ReviewStatus(StrEnum):
     KNOWN_FRAUD = "known_fraud"
     FRAUD = "fraud"  # this and the next two are an analyst's verdict
     LEGITIMATE = "legitimate"
+    SUSPICIOUS = "suspicious"
     INCONCLUSIVE = "inconclusive"
     LEFT_OUT = "left_out"
     CONTEXT = "context"

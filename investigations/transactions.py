@@ -6,7 +6,7 @@ from datetime import datetime
 from decimal import Decimal
 
 from graphml.history.schema import Link, Role, Schema
-from investigations.models import WORKED, Alert, AlertItem
+from investigations.models import WORKED, Alert, AlertItem, TriggeredTransaction
 from scoring.db.bulk_sql import among
 from scoring.events.labels import casework_labels
 from scoring.models import Result, Score, Transaction
@@ -33,13 +33,15 @@ class TransactionRow:
     probability: float | None = None
     known_fraud: bool = False
     known_legitimate: bool = False
+    triggers: tuple[int, ...] = ()  # the ids of those that hit it
 
     @property
     def is_fresh(self) -> bool:
         """Whether it is still for an analyst to judge."""
         if self.voided or self.known_fraud or self.alert_state == Alert.State.DECIDED:
             return False
-        return self.score_id is not None or self.alert_state == Alert.State.OPEN  # one put there by hand has no score
+        # One that a trigger or a person put in an alert may have no score.
+        return self.score_id is not None or self.alert_state == Alert.State.OPEN or bool(self.triggers)
 
     @property
     def needs_own_alert(self) -> bool:
@@ -95,6 +97,9 @@ def load_rows(seqs: Iterable[int]) -> list[TransactionRow]:
     scores = Score.objects.filter(transaction_id__in=among(wanted)).values_list("pk", "transaction_id", "probability")
     for score_id, seq, probability in sorted(scores):  # asked to order them, the database may read all scores
         rows[seq].score_id, rows[seq].probability = score_id, probability
+    hits = TriggeredTransaction.objects.filter(transaction__in=among(wanted))
+    for seq, trigger in hits.values_list("transaction", "trigger"):
+        rows[seq].triggers += (trigger,)
     for seq, bad in casework_labels("transaction_id", wanted).items():
         if not rows[seq].voided:
             rows[seq].known_fraud, rows[seq].known_legitimate = bad, not bad

@@ -1,24 +1,7 @@
-"""Typologies: what kind of crime a verdict of fraud found, and which one each ring pattern suggests."""
-
-from django.db import models
+"""Which typology each ring pattern suggests."""
 
 from graphml.rings.enums import Pattern
-
-
-class Typology(models.TextChoices):
-    ACCOUNT_TAKEOVER = "account_takeover", "Account takeover"
-    STOLEN_CARDS = "stolen_cards", "Stolen cards"
-    CARD_TESTING = "card_testing", "Card testing"
-    IDENTITY_FRAUD = "identity_fraud", "Identity fraud"
-    ACCOUNT_FARM = "account_farm", "Account farm"
-    SLEEPER_ACCOUNTS = "sleeper_accounts", "Sleeper accounts"
-    COLLUSION = "collusion"
-    SCAM = "scam"
-    MONEY_MULES = "money_mules", "Money mules"
-    LAYERING = "layering"
-    STRUCTURING = "structuring"
-    OTHER = "other"
-
+from scoring.typologies import Typology
 
 _OF_PATTERN: dict[str, Typology] = {
     Pattern.ACCOUNT_FARM: Typology.ACCOUNT_FARM,

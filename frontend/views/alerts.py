@@ -19,8 +19,9 @@ from investigations.explanations import top_reason
 from investigations.models import Alert, Case, Verdict
 from investigations.queues.next_alert import neighbour_of
 from investigations.timeline import alert_entries, timeline_events
-from investigations.typologies import Typology, suggested_typology
+from investigations.typologies import suggested_typology
 from scoring.typed_text import without_cards
+from scoring.typologies import Typology
 
 MOST_INLINE = 100  # transactions whose evidence comes with the page
 MEMBERS_PER_PAGE = 20

@@ -29,7 +29,7 @@ def group_into_alerts(
     schema = current_schema()
     seqs = {*changeset.affected, *moved}
     rings = {*changed_rings, *RingMember.objects.filter(pk__in=among(seqs)).values_list("ring", flat=True)}
-    unfiled, decided_to = _read_members(rings)
+    unfiled, decided_to = read_members(rings)
     rows = load_rows(seqs | unfiled)
     _update_raises_flags(rows, changeset, decided_to)
 
@@ -51,17 +51,18 @@ def group_into_alerts(
     unringed += [row for row in strays if row.seq in disputed and row.is_fresh and not row.raises]
     subjects = choose_subjects(unringed, schema, open_alerts.keys(), hot.payees)
     for row in unringed:
-        if row.alert_id not in worked or row.seq in untied:
+        stays = row.alert_id in worked or (row.triggers and row.alert_state == OPEN)
+        if not stays or row.seq in untied:
             groups[subjects[row.seq]].append(row)
 
     touched = {row.alert_id for row in rows if row.alert_id and row.alert_state == OPEN}
-    touched |= on_rings.keys() | _add_to_alerts(groups, open_alerts, worked)
+    touched |= on_rings.keys() | add_to_alerts(groups, open_alerts, worked)
     _drop_strays([row for row in strays if row.alert_id not in worked or row.seq in untied])
-    _close_emptied([*rows, *unringed])
+    close_emptied([*rows, *unringed])
     return {row.seq for row in rows}, touched
 
 
-def _read_members(rings: Collection[int]) -> tuple[set[int], dict[int, int]]:
+def read_members(rings: Collection[int]) -> tuple[set[int], dict[int, int]]:
     """Those that are neither decided nor in their ring's open alert, and the newest decided one of each ring."""
     unfiled, decided_to = set(), dict[int, int]()
     columns = ("pk", "ring", "transaction__alert_item__alert__ring", "transaction__alert_item__alert__state")
@@ -84,6 +85,7 @@ def _update_raises_flags(rows: Sequence[TransactionRow], changeset: Changeset, d
             # An attempt from before the verdict, such as one that was restored, brings nothing new.
             stale = row.result == Result.DECLINED and row.seq < decided_to.get(row.ring_id or 0, 0)
             raises = (high or reopens or row.seq in held) and not (row.known_legitimate or row.voided or stale)
+            raises |= bool(row.triggers) and not row.voided  # a label says nothing of laundering or sanctions
             if row.raises not in (None, raises) and row.alert_state != DECIDED:
                 flipped[raises].append(row.seq)
             row.raises = raises
@@ -101,7 +103,7 @@ def _open_alerts_on(
     return {AlertSubject.of(alert): alert for some in wanted for alert in Alert.objects.filter(some) if alert.is_open}
 
 
-def _add_to_alerts(
+def add_to_alerts(
     groups: Mapping[AlertSubject, list[TransactionRow]], open_alerts: Mapping[AlertSubject, Alert], worked: set[int]
 ) -> set[int]:
     """Returns the alerts that gained or lost a transaction, or came back."""
@@ -151,7 +153,7 @@ def _create_alerts(groups: Mapping[AlertSubject, list[TransactionRow]]) -> dict[
     return restored | new
 
 
-def _close_emptied(rows: Sequence[TransactionRow]) -> None:
+def close_emptied(rows: Sequence[TransactionRow]) -> None:
     """The open alerts that have lost all their transactions, some of them to other alerts. `rows` are as they were."""
     were_in: dict[int, dict[int, TransactionRow]] = defaultdict(dict)
     for row in rows:
@@ -165,6 +167,7 @@ def _close_emptied(rows: Sequence[TransactionRow]) -> None:
         elif heirs:
             SplitShare.objects.bulk_create(shares, batch_size=1000)
             Alert.objects.filter(pk=alert.pk).update(state=Alert.State.MERGED, merged_into=heirs[0])
+            alert.outside_triggers.update(alert=heirs[0])
             audit.record(None, "alert.split_up", alert, into=[heir.pk for heir in heirs])
 
 
@@ -181,6 +184,7 @@ def _shares_of(source: Alert, rows: Mapping[int, TransactionRow]) -> list[SplitS
 def mark_merged(actor: User | None, alert: Alert, into: Alert) -> None:
     alert.state, alert.merged_into = Alert.State.MERGED, into
     alert.save(update_fields=["state", "merged_into"])
+    alert.outside_triggers.update(alert=into)
     audit.record(actor, "alert.merged", alert, into=into.pk)
 
 

@@ -1,4 +1,4 @@
-"""Each alert's priority (expected loss), risk, money at stake and summary, and withdrawing those with no work left."""
+"""Each alert's priority, expected loss, risk, money at stake and summary, and withdrawing those with no work."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
@@ -13,11 +13,12 @@ from investigations.activity import to_activity_rows
 from investigations.alert_generation.context import AlertContext
 from investigations.alerts.evidence_sentences import summary
 from investigations.alerts.revisions import record_changes
-from investigations.models import Alert, AlertItem, DecidedTransaction, RingMember, Verdict
+from investigations.models import Alert, AlertItem, DecidedTransaction, Policy, RingMember, Trigger, Verdict
 from investigations.queues.routing import route_alerts
 from investigations.transactions import TransactionRow, current_schema, load_rows, seqs_in_alerts, worked_among
 from scoring.db.bulk_sql import among, update_each
 from scoring.decisions.amount_limit import over_limit_among
+from scoring.priorities import Priority
 
 MOST_NEARBY = 200
 
@@ -47,11 +48,16 @@ def update_priorities(ids: Iterable[int], context: AlertContext) -> int:
     worked = worked_among(open_ids)
     over_limit = over_limit_among(row.seq for row in loaded if row.raises)
 
+    triggers = Trigger.objects.in_bulk({trigger for row in loaded for trigger in row.triggers})
+    outside = defaultdict(list)
+    for trigger in Trigger.objects.filter(alert__in=among(open_ids)):
+        outside[trigger.alert_id].append(trigger)
+
     changes, dropped, withdrawn, largest = {}, list[int](), list[Alert](), 0
     for alert in alerts:
         work = [row for row in in_alert[alert.pk] if row.is_fresh]
         came_apart = alert.ring_id is not None and not in_alert[alert.pk]
-        if alert.pk not in worked or came_apart:
+        if alert.pk not in worked or (came_apart and not outside[alert.pk]):
             if not any(row.raises for row in work):
                 withdrawn.append(alert)
                 continue
@@ -64,11 +70,15 @@ def update_priorities(ids: Iterable[int], context: AlertContext) -> int:
         largest = max(largest, len(rows), 1)
         known = len({*nearby, *(row.seq for row in [*rows, *in_alert[alert.pk]] if row.known_fraud)})
         line = summary([entries[row.seq] for row in rows], alert.entity_id, known, context.uses)
+        hit_by = {triggers[pk] for row in work for pk in row.triggers}.union(outside[alert.pk])
+        priority, top = _priority(hit_by, work), max(hit_by, key=urgency, default=None)
         changes[alert.pk] = _figures(work, over_limit) | {
+            "priority": priority,
+            "trigger": alert.trigger_id if alert.kind == Alert.Kind.BURST else top and top.pk,
             "pattern": (alert.ring.pattern if alert.ring else "") or alert.kind,
             "summary": line + _over_limit_note(work, over_limit),
             "known_nearby": nearby[-MOST_NEARBY:],
-            "snoozed_until": None if len(work) > alert.size else alert.snoozed_until,
+            "snoozed_until": None if len(work) > alert.size or priority > alert.priority else alert.snoozed_until,
         }
     if dropped:
         AlertItem.objects.filter(pk__in=among(dropped)).delete()
@@ -76,6 +86,21 @@ def update_priorities(ids: Iterable[int], context: AlertContext) -> int:
     withdraw(withdrawn, context)
     route_alerts(Alert.objects.filter(pk__in=among(changes)))
     return largest
+
+
+def urgency(trigger: Trigger) -> tuple[int, bool, int]:
+    """Among equals, one with a typology comes first, and then the older."""
+    return trigger.priority, bool(trigger.typology), -trigger.pk
+
+
+def _priority(triggers: Collection[Trigger], work: Collection[TransactionRow]) -> int:
+    """A trigger of low priority doesn't lower an alert that a score calls for."""
+    highest = max((trigger.priority for trigger in triggers), default=Priority.NORMAL)
+    if highest >= Priority.NORMAL:
+        return highest
+    threshold = Policy.current().threshold
+    by_score = any((row.raises and not row.triggers) or (row.probability or 0) >= threshold for row in work)
+    return Priority.NORMAL if by_score else highest
 
 
 def withdraw(alerts: Collection[Alert], context: AlertContext) -> None:

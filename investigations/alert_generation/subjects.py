@@ -20,10 +20,12 @@ class AlertSubject(NamedTuple):
     ring_id: int | None = None
     entity_id: int | None = None
     day: date | None = None
+    trigger_id: int | None = None  # of a burst
 
     @classmethod
     def of(cls, alert: Alert) -> "AlertSubject":
-        return cls(alert.kind, alert.ring_id, alert.entity_id, alert.day)
+        trigger_id = alert.trigger_id if alert.kind == Alert.Kind.BURST else None
+        return cls(alert.kind, alert.ring_id, alert.entity_id, alert.day, trigger_id)
 
 
 def choose_subjects(
@@ -49,7 +51,11 @@ def plain_subject(row: TransactionRow, schema: Schema) -> AlertSubject:
     for role in ROLES:
         if entities := row.entities_in(schema.links, role):
             return AlertSubject(Alert.Kind(role), entity_id=entities[0])
-    return AlertSubject(Alert.Kind.DAY, day=row.time.astimezone(ZoneInfo(schema.timezone)).date())
+    return AlertSubject(Alert.Kind.DAY, day=local_day(row, schema))
+
+
+def local_day(row: TransactionRow, schema: Schema) -> date:
+    return row.time.astimezone(ZoneInfo(schema.timezone)).date()
 
 
 def entity_subject(entity_id: int, rows: Sequence[TransactionRow], schema: Schema) -> AlertSubject:

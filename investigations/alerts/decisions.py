@@ -15,20 +15,32 @@ from graphml.errors import InputError
 from investigations.alert_generation.context import AlertContext, read_alert_context
 from investigations.alert_generation.grouping import mark_merged
 from investigations.alert_generation.priority import update_priorities, withdraw
+from investigations.alert_generation.subjects import AlertSubject
+from investigations.alert_generation.triggers import open_alerts_on
 from investigations.alerts.assignment import chosen_alerts, take_alert
 from investigations.alerts.blocks import lift_blocks
 from investigations.alerts.members import Coverage, Membership, undone_choices
 from investigations.alerts.revisions import in_brief, recorded_changes, unrecorded_changes
 from investigations.cases.closed_cases import reopen_cases_of
 from investigations.errors import StaleError
-from investigations.models import Alert, AlertItem, DecidedRole, DecidedTransaction, Decision, Policy, Verdict
+from investigations.models import (
+    LABELLING,
+    Alert,
+    AlertItem,
+    DecidedRole,
+    DecidedTransaction,
+    Decision,
+    Policy,
+    Verdict,
+)
 from investigations.rings.corrections import reinstate_corrected_rows
 from investigations.transactions import seqs_in_alerts
-from investigations.typologies import Typology, suggested_typology
+from investigations.typologies import suggested_typology
 from scoring.db.bulk_sql import among
 from scoring.events.labels import add_labels, retract_labels
 from scoring.outbound import feed
 from scoring.typed_text import checked_text
+from scoring.typologies import Typology
 
 LONGEST_REASON = 1000
 
@@ -94,7 +106,7 @@ def _decide(actor: User, alert: Alert, verdict: str, reason: str, revision: int,
         alert=alert, verdict=verdict, reason=reason, actor=actor, choices=choices.to_json()
     )
     _record(decision, coverage)
-    if verdict != Verdict.INCONCLUSIVE:
+    if verdict in LABELLING:
         add_labels(actor, [row.seq for row in coverage.covered], verdict == Verdict.FRAUD, decision.source)
     alert.state, alert.verdict, alert.reason, alert.decided_at = Alert.State.DECIDED, verdict, reason, decision.made_at
     alert.save(update_fields=["state", "verdict", "reason", "decided_at"])
@@ -148,7 +160,7 @@ def _undo(actor: User, decision: Decision, reason: str, context: AlertContext) -
     decision.save(update_fields=["undone_at", "undone_by", "undo_reason"])
 
     covered = decision.covered_seqs()
-    if decision.verdict != Verdict.INCONCLUSIVE:
+    if decision.verdict in LABELLING:
         retract_labels(actor, covered, decision.source)
     lift_blocks(actor, decision)
     alert = _reopen(actor, decision.alert_id, context)
@@ -183,8 +195,8 @@ def _reopen(actor: User, alert_id: int, context: AlertContext) -> Alert:
     alert.ring_id = alert.ring.current_id if alert.ring else None
     alert.holder, alert.taken_at = actor, timezone.now()
     if alert.ring_id or alert.entity_id or alert.day:
-        subject = {"kind": alert.kind, "ring": alert.ring_id, "entity": alert.entity_id, "day": alert.day}
-        for newer in Alert.objects.filter(state=Alert.State.OPEN, **subject):
+        subject = AlertSubject.of(alert)
+        if newer := open_alerts_on([subject]).get(subject):
             _absorb(actor, alert, newer)
     alert.items.update(verdict="")
     alert.state, alert.verdict, alert.reason, alert.decided_at = Alert.State.OPEN, "", "", None

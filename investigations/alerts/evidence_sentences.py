@@ -17,6 +17,7 @@ PAST = {
     ReviewStatus.KNOWN_FRAUD: "already known as fraud",
     ReviewStatus.FRAUD: "decided as fraud",
     ReviewStatus.LEGITIMATE: "decided as legitimate",
+    ReviewStatus.SUSPICIOUS: "decided as suspicious",
     ReviewStatus.INCONCLUSIVE: "reviewed without a conclusion",
 }
 

@@ -12,6 +12,7 @@ from graphml.errors import InputError
 from investigations.alert_generation.context import NEARBY, AlertContext, read_alert_context
 from investigations.alert_generation.priority import MOST_NEARBY, recount_closed, update_priorities
 from investigations.alert_generation.subjects import AlertSubject, entity_subject, plain_subject
+from investigations.alert_generation.triggers import open_alerts_on
 from investigations.alerts.assignment import LONGEST_NOTE, take_alert
 from investigations.cases.actions import open_case
 from investigations.errors import StaleError
@@ -91,7 +92,7 @@ def _on_transaction(row: TransactionRow) -> tuple[Alert, Sequence[TransactionRow
     subject = (
         AlertSubject(Alert.Kind.RING, ring_id=row.ring_id) if row.ring_id else plain_subject(row, current_schema())
     )
-    return Alert.objects.get_or_create(state=OPEN, **subject._asdict())[0], [row]
+    return open_alerts_on([subject]).get(subject) or Alert.objects.create(**subject._asdict()), [row]
 
 
 def _on_entity(entity: Entity, rows: Sequence[TransactionRow]) -> tuple[Alert, Sequence[TransactionRow]]:

@@ -11,10 +11,13 @@ from investigations.models import Alert
 
 def alert_title(alert: Alert) -> str:
     entity = alert.entity
-    return title_of(entity.type if entity else None, entity.value if entity else "", alert.day, alert.ring_id)
+    burst = alert.trigger.type if alert.kind == Alert.Kind.BURST and alert.trigger else ""
+    return title_of(entity.type if entity else None, entity.value if entity else "", alert.day, alert.ring_id, burst)
 
 
-def title_of(entity_type: str | None, value: str, day: date | None, ring_id: int | None) -> str:
+def title_of(entity_type: str | None, value: str, day: date | None, ring_id: int | None, burst: str) -> str:
+    if burst and day:
+        return f"{capfirst(burst)}, {humanize.day(day)}"
     if entity_type:
         return f"{capfirst(humanize.noun(entity_type))} {display_value(value)}"
     return f"Unlinked transactions of {humanize.day(day)}" if day else f"Ring {ring_id}"

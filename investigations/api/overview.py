@@ -37,6 +37,7 @@ class AgeBandSerializer(s.Serializer[Any]):
 class VerdictCountsSerializer(s.Serializer[Any]):
     fraud = s.IntegerField()
     legitimate = s.IntegerField()
+    suspicious = s.IntegerField()
     inconclusive = s.IntegerField()
 
 

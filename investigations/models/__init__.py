@@ -12,3 +12,4 @@ from investigations.models.queues import *
 from investigations.models.reports import *
 from investigations.models.rings import *
 from investigations.models.snapshots import *
+from investigations.models.triggers import *

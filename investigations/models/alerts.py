@@ -8,9 +8,11 @@ from django.utils import timezone
 from graphml.models.catalogue import DEFAULT_THRESHOLD
 from investigations.models.queues import Queue
 from investigations.models.rings import Ring
+from scoring.priorities import Priority
 
-__all__ = ["WORKED", "Alert", "AlertItem", "Policy", "Verdict"]
+__all__ = ["LABELLING", "QUEUE_ORDER", "UPHELD", "WORKED", "Alert", "AlertItem", "Policy", "Verdict"]
 
+QUEUE_ORDER = ("-priority", "-expected_loss", "pk")
 # No change of score or threshold takes away an alert that meets this.
 WORKED = (
     Q(holder__isnull=False)
@@ -19,6 +21,7 @@ WORKED = (
     | Q(escalated_at__isnull=False)
     | Q(snoozed_until__isnull=False)
     | Q(sampled=True)
+    | Q(outside_triggers__isnull=False)
 )
 
 
@@ -41,10 +44,15 @@ class Verdict(models.TextChoices):
     FRAUD = "fraud"
     LEGITIMATE = "legitimate"
     INCONCLUSIVE = "inconclusive"
+    SUSPICIOUS = "suspicious"  # to be reported, though no fraud was found. It stores no label
+
+
+LABELLING = (Verdict.FRAUD, Verdict.LEGITIMATE)
+UPHELD = (Verdict.FRAUD, Verdict.SUSPICIOUS)  # these have a typology
 
 
 class Alert(models.Model):
-    """One item of work: a ring, or the suspicious transactions of one entity or day."""
+    """One item of work: a ring, a burst, or the suspicious transactions of one entity or day."""
 
     class Kind(models.TextChoices):
         RING = "ring"
@@ -52,6 +60,7 @@ class Alert(models.Model):
         PAYEE = "payee"
         IDENTIFIER = "identifier"  # for transactions with neither payer nor payee
         DAY = "day"  # for transactions with no entity at all
+        BURST = "burst"  # what one trigger hit on one day, among many payers at once
 
     class State(models.TextChoices):
         OPEN = "open"
@@ -91,6 +100,9 @@ class Alert(models.Model):
     queue = models.ForeignKey(Queue, models.PROTECT, null=True, db_index=False, related_name="alerts")
     due_at = models.DateTimeField(null=True)
     pattern = models.CharField(max_length=32, blank=True)  # its ring's, or else its kind
+    priority = models.PositiveSmallIntegerField(choices=Priority, default=Priority.NORMAL)
+    # Its most urgent, or none if only scores raised it. A burst keeps its own.
+    trigger = models.ForeignKey("Trigger", models.PROTECT, null=True, db_index=False, related_name="+")
     risk = models.FloatField(default=0)  # the top score
     expected_loss = models.FloatField(default=0)
     at_stake = models.FloatField(default=0)
@@ -104,13 +116,16 @@ class Alert(models.Model):
             # It holds all that the queue filters and sorts by, so that counting reads no row.
             models.Index(
                 fields=[
-                    *("state", "-expected_loss", "id", "queue", "holder", "snoozed_until", "escalated_at", "sampled"),
-                    *("due_at", "created_at", "pattern", "risk", "at_stake", "size"),
+                    *("state", "-priority", "-expected_loss", "id", "queue", "holder", "snoozed_until", "escalated_at"),
+                    *("sampled", "due_at", "created_at", "pattern", "risk", "at_stake", "size"),
                 ],
                 name="alert_queue_order",
             ),
             models.Index(
-                fields=["state", "queue", "-expected_loss", "id", "snoozed_until", "sampled", "at_stake", "created_at"],
+                fields=[
+                    *("state", "queue", "-priority", "-expected_loss", "id"),
+                    *("snoozed_until", "sampled", "at_stake", "created_at"),
+                ],
                 name="alert_order_in_queue",
             ),
             models.Index(fields=["state", "queue", "due_at"], name="alert_deadlines"),

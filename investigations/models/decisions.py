@@ -6,7 +6,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from investigations.models.alerts import Alert, Verdict
-from investigations.typologies import Typology
+from scoring.typologies import Typology
 
 __all__ = ["DecidedRole", "DecidedTransaction", "Decision", "Look"]
 

@@ -27,7 +27,9 @@ class ListedAlert:
     def __init__(self, alert: Alert, explained: str | None, in_budget: bool) -> None:
         self.alert, self.in_budget = alert, in_budget
         self.title, self.pattern = alert_title(alert), PATTERNS.get(alert.pattern, alert.pattern)
-        self.top_reason = top_reason(alert.opened_for, explained, alert.summary)
+        self.top_reason = top_reason(
+            alert.opened_for, alert.trigger.reason if alert.trigger else explained, alert.summary
+        )
 
     @property
     def short_reason(self) -> str:
@@ -54,7 +56,7 @@ def with_explanations(ids: Sequence[int]) -> QuerySet[Any]:
 
 
 def listed_alerts(ids: Sequence[int], budgets: list[Budget]) -> list[ListedAlert]:
-    alerts = with_explanations(ids).select_related("entity", "holder", "opened_by").defer("known_nearby")
+    alerts = with_explanations(ids).select_related("entity", "holder", "opened_by", "trigger").defer("known_nearby")
     found, queues = {alert.pk: alert for alert in alerts}, {budget.queue.pk: budget.queue for budget in budgets}
     if removed := {alert.queue_id for alert in alerts} - {None, *queues}:
         queues |= Queue.objects.in_bulk(removed)

@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo
 from django.db.models import Avg, Count, Q, QuerySet
 from django.utils import timezone
 
-from investigations.models import Alert, Queue
+from investigations.models import QUEUE_ORDER, Alert, Queue
 from investigations.transactions import current_schema
 
 LARGEST_BUDGET = 10_000
@@ -66,7 +66,7 @@ class Budget:
 
 
 def open_alerts() -> QuerySet[Alert]:
-    return Alert.objects.filter(state=Alert.State.OPEN).order_by("-expected_loss", "pk")
+    return Alert.objects.filter(state=Alert.State.OPEN).order_by(*QUEUE_ORDER)
 
 
 def awake() -> Q:

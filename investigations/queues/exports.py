@@ -17,16 +17,19 @@ from investigations.queues.alert_rows import PATTERNS
 from investigations.queues.below_the_line import draw_samples
 from investigations.queues.next_alert import todays_work
 from scoring.db.bulk_sql import in_chunks
+from scoring.priorities import PRIORITY_WORDS
 
 MOST_ROWS = 200_000
 HEADER = (
     *("alert", "title", "queue", "state", "risk", "at_stake", "expected_loss", "pattern", "size", "top_reason"),
     *("created_at", "due_at", "holder", "within_budget", "sampled", "verdict", "decided_at"),
+    *("priority", "source", "type"),
 )
 _READ = (
     *("id", "entity__type", "entity__value", "day", "ring", "queue__name", "state", "risk", "at_stake"),
     *("expected_loss", "pattern", "size", "opened_for", "explained", "summary", "created_at", "due_at"),
     *("holder__username", "sampled", "verdict", "decided_at"),
+    *("priority", "trigger__source", "trigger__type", "trigger__reason"),
 )
 
 
@@ -48,11 +51,14 @@ def _rows(listing: AlertList) -> Iterator[list[object]]:
 
 
 def _cells(alert: Any, in_budget: bool) -> list[object]:
+    burst = alert.trigger__type if alert.pattern == Alert.Kind.BURST else ""
+    title = title_of(alert.entity__type, alert.entity__value, alert.day, alert.ring, burst)
     return [
-        *(alert.id, title_of(alert.entity__type, alert.entity__value, alert.day, alert.ring), alert.queue__name),
+        *(alert.id, title, alert.queue__name),
         *(alert.state, round(alert.risk, 4), round(alert.at_stake, 2), round(alert.expected_loss, 2)),
         *(PATTERNS.get(alert.pattern, alert.pattern), alert.size),
-        *(top_reason(alert.opened_for, alert.explained, alert.summary), alert.created_at),
+        *(top_reason(alert.opened_for, alert.trigger__reason or alert.explained, alert.summary), alert.created_at),
         alert.due_at if alert.state == Alert.State.OPEN else None,
         *(alert.holder__username, in_budget, alert.sampled, alert.verdict, alert.decided_at),
+        *(PRIORITY_WORDS[alert.priority], alert.trigger__source, alert.trigger__type),
     ]

@@ -10,7 +10,7 @@ from rest_framework import serializers
 
 from accounts.models import User
 from graphml.errors import InputError
-from investigations.models import Queue, Verdict
+from investigations.models import QUEUE_ORDER, Queue, Verdict
 from investigations.queues.alert_rows import PATTERNS
 from investigations.serializer_fields import IdField, NumberField
 
@@ -18,7 +18,7 @@ NOBODY = "(nobody)"  # no username has brackets
 SOON = 1 / 3  # of the time that a queue allows
 VIEWS = ("open", "today", "overflow", "mine", "snoozed", "escalated", "decided", "all")
 ORDERS = {
-    "loss": ("-expected_loss", "pk"),
+    "loss": QUEUE_ORDER,
     "risk": ("-risk", "-expected_loss", "pk"),
     "stake": ("-at_stake", "pk"),
     "size": ("-size", "-expected_loss", "pk"),

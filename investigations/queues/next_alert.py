@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from accounts.models import User
 from accounts.roles import Permission
-from investigations.models import Alert, Case, Decision
+from investigations.models import QUEUE_ORDER, Alert, Case, Decision
 from investigations.queues.budgets import Budget, awake, escalated, open_alerts, todays_budgets
 from scoring.db.bulk_sql import among
 
@@ -22,20 +22,24 @@ def todays_work(budgets: Iterable[Budget]) -> list[int]:
 def within_budget() -> list[int]:
     """The alerts above the line or in the random sample, best first."""
     alerts = Alert.objects.filter(pk__in=among(todays_work(todays_budgets())))
-    return list(alerts.order_by("-expected_loss", "pk").values_list("pk", flat=True))
+    return list(alerts.order_by(*QUEUE_ORDER).values_list("pk", flat=True))
 
 
 def neighbour_of(alert: Alert, after: bool) -> Alert | None:
     """The open alert next to this one in its queue's order."""
     others = open_alerts().filter(queue=alert.queue_id)
-    others, loss, pk = (others, "lt", "gt") if after else (others.reverse(), "gt", "lt")
-    equal = others.filter(expected_loss=alert.expected_loss, **{f"pk__{pk}": alert.pk})
-    return equal.first() or others.filter(**{f"expected_loss__{loss}": alert.expected_loss}).first()
+    others, lower, later = (others, "lt", "gt") if after else (others.reverse(), "gt", "lt")
+    as_urgent = others.filter(priority=alert.priority)
+    return (
+        as_urgent.filter(expected_loss=alert.expected_loss, **{f"pk__{later}": alert.pk}).first()
+        or as_urgent.filter(**{f"expected_loss__{lower}": alert.expected_loss}).first()
+        or others.filter(**{f"priority__{lower}": alert.priority}).first()
+    )
 
 
 def next_alert_for(actor: User, budgets: list[Budget], wanted: Q) -> Alert | None:
     """What waits in their hands, then escalations, then today's work, then what lies below the line."""
-    waiting = Alert.objects.filter(awake(), wanted).order_by("-expected_loss", "pk")
+    waiting = Alert.objects.filter(awake(), wanted).order_by(*QUEUE_ORDER)
     is_open, free = Q(state=Alert.State.OPEN), Q(holder=None, escalated_at=None)
     theirs = [is_open & Q(holder=actor) & (Q(taken_at=None) | _left_behind(actor))]
     if actor.may(Permission.MANAGE_QUEUES):

@@ -18,6 +18,7 @@ from scoring.models import Amendment, Result
 class VerdictTally:
     name: str
     fraud: int = 0
+    suspicious: int = 0
     legitimate: int = 0
     inconclusive: int = 0
     caught: float = 0  # the money in the transactions that were decided as fraud
@@ -27,12 +28,13 @@ class VerdictTally:
 
     @property
     def decided(self) -> int:
-        return self.fraud + self.legitimate + self.inconclusive
+        return self.fraud + self.suspicious + self.legitimate + self.inconclusive
 
     @property
     def precision(self) -> float | None:
-        """Inconclusive alerts are left out."""
-        return self.fraud / (self.fraud + self.legitimate) if self.fraud + self.legitimate else None
+        """The share that was fraud or suspicious. Inconclusive alerts are left out."""
+        upheld = self.fraud + self.suspicious
+        return upheld / (upheld + self.legitimate) if upheld + self.legitimate else None
 
     @property
     def caught_per_hour(self) -> float | None:
@@ -50,6 +52,7 @@ class DayVerdicts:
     fraud: int
     legitimate: int
     inconclusive: int
+    suspicious: int
 
 
 @dataclass(frozen=True)

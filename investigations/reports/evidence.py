@@ -16,9 +16,10 @@ from investigations.alerts.titles import alert_title
 from investigations.cases.queries import alerts_of
 from investigations.models import Alert, Case, DecidedRole, Decision, Ring, RingParty, Verdict
 from investigations.transactions import current_schema
-from investigations.typologies import Typology, suggested_typology
+from investigations.typologies import suggested_typology
 from scoring.sources.mappings import current_mapping
 from scoring.typed_text import checked_text
+from scoring.typologies import Typology
 
 Side = Literal["payer", "payee"]
 

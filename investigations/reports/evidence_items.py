@@ -6,7 +6,7 @@ from zoneinfo import ZoneInfo
 from graphml import humanize
 from investigations.activity import ActivityRow, Party, by_outcome, moved, period, total
 from investigations.reports.evidence import Evidence, Side
-from investigations.typologies import Typology
+from scoring.typologies import Typology
 
 ALL = "ALL"
 MOST_LISTED = 10  # with more transactions than this, a narrative points to the CSV attachment

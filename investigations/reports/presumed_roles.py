@@ -16,9 +16,10 @@ from investigations.alerts.members import CoverageChoices
 from investigations.graph.history_queries import history_queries
 from investigations.models import AlertItem, Decision, Verdict
 from investigations.reports.evidence import Evidence, EvidenceMember
-from investigations.typologies import Typology, suggested_typology
+from investigations.typologies import suggested_typology
 from scoring.db.bulk_sql import among
 from scoring.events.labels import casework_fraud
+from scoring.typologies import Typology
 
 SETTLED_AFTER = timedelta(days=1)  # a party has a past if it was active this long before its first reported payment
 RECENT_PAST = 100  # transactions

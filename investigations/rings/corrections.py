@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from django.db import transaction
 
-from investigations.models import (
+from investigations.models import LABELLING, (
     Alert,
     AlertItem,
     DecidedTransaction,
@@ -75,7 +75,7 @@ def _replace_voided(successions: Sequence[Succession]) -> None:
         """An id can be used again for another payment, which inherits no label."""
         if not (part := decided.get(old)):
             return new in same_payments and new in frauds
-        if part.covered and part.decision.verdict != Verdict.INCONCLUSIVE:
+        if part.covered and part.decision.verdict in LABELLING:
             return (new, part.decision.source) in labels
         return new in same_payments
 

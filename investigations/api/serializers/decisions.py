@@ -15,7 +15,7 @@ from investigations.models import Decision, Verdict
 from investigations.queues.alert_list import ListedAlert
 from investigations.serializer_fields import IdField
 from investigations.timeline import timeline_events
-from investigations.typologies import Typology
+from scoring.typologies import Typology
 
 
 class MemberRoleSerializer(s.Serializer[Any]):

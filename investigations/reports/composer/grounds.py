@@ -17,7 +17,7 @@ from investigations.reports.composer.statements import Slot, SlotKind, Statement
 from investigations.reports.composer.summary import scheme_ids, schemes
 from investigations.reports.evidence import Evidence
 from investigations.reports.evidence_items import ALL, MOST_LISTED, party_id, row_id
-from investigations.typologies import Typology
+from scoring.typologies import Typology
 
 MOST_TIES = 3
 NEARLY_ALL = Decimal("0.8")  # of what a party received

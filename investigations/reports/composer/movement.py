@@ -13,7 +13,7 @@ from investigations.reports.composer.statements import Slot, SlotKind, Statement
 from investigations.reports.composer.summary import IN_FULL
 from investigations.reports.evidence import SIDES, Evidence
 from investigations.reports.evidence_items import ALL, MOST_LISTED, party_id, row_id, short_name
-from investigations.typologies import Typology
+from scoring.typologies import Typology
 
 MOST_TOLD_SINGLY = 4  # a case with more transactions is told in stages, and has the CSV attachment
 IMPERSONATION = {Typology.ACCOUNT_TAKEOVER, Typology.STOLEN_CARDS, Typology.CARD_TESTING, Typology.IDENTITY_FRAUD}

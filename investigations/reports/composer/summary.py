@@ -11,7 +11,7 @@ from investigations.reports.composer.names import Names, counted
 from investigations.reports.composer.statements import Slot, SlotKind, Statement, say
 from investigations.reports.evidence import Evidence, EvidenceMember
 from investigations.reports.evidence_items import ALL, outcome_id, party_id, short_name
-from investigations.typologies import Typology
+from scoring.typologies import Typology
 
 NAMES_IN_A_SENTENCE = 20
 IN_FULL = {"completed": "completed", "pending": "still pending", "attempted": "attempted but not completed"}

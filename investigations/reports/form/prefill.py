@@ -12,8 +12,8 @@ from investigations.reports.form.addresses import country_code, state_code
 from investigations.reports.form.details import Person, Subject
 from investigations.reports.form.formats import is_banned, to_alnum
 from investigations.reports.form.states import TERRITORIES
-from investigations.typologies import Typology
 from scoring.events.entity_details import details_of
+from scoring.typologies import Typology
 
 _COMPANY = re.compile(r"(?i)\b(inc|llc|llp|ltd|limited|corp|corporation|gmbh|plc|s\.a|b\.v)\.?$")
 

@@ -17,7 +17,7 @@ from investigations.reports.evidence import (
     Review,
     RingPattern,
 )
-from investigations.typologies import Typology
+from scoring.typologies import Typology
 from tests.investigations.reports.sheets import NOW, entry
 
 NAMES = {

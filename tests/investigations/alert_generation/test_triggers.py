@@ -1,0 +1,52 @@
+"""Alerts that come from no score."""
+
+from investigations.alert_generation.triggers import raise_alerts
+from investigations.alerts.decisions import current_decision, undo_decision
+from investigations.alerts.titles import alert_title
+from investigations.models import Alert, Trigger
+from investigations.queues.budgets import open_alerts
+from investigations.queues.next_alert import neighbour_of
+from scoring.priorities import Priority
+from tests.desk import ids_in, seq_of
+
+
+def hit(ids, name="Card tests", **fields):
+    trigger = Trigger(key=name, source="rule", type=name, reason=f"It met the rule {name}.", **fields)
+    return raise_alerts(trigger, map(seq_of, ids))
+
+
+def test_a_hit_needs_no_score_and_comes_before_money(desk):
+    large, quiet = desk.pay("ann", amount="9000"), [desk.pay("bo", None), desk.pay("bo", 0.01)]
+    low = desk.pay("cy", 0.01, amount="900000")
+    desk.run()
+    assert hit(quiet) == {desk.alert_of(quiet[0]).pk}
+    hit([low], "Large", priority=Priority.LOW)
+    revision = desk.alert_of(quiet[0]).revision
+    assert hit(quiet) == set()
+    desk.scores[quiet[0]] = 0.02
+    desk.run()
+    order = list(open_alerts())
+    assert [ids_in(alert) for alert in order] == [set(quiet), {large}, {low}]
+    assert (order[0].priority, order[0].trigger.type, order[0].revision) == (Priority.HIGH, "Card tests", revision)
+    assert [neighbour_of(order[1], after) for after in (False, True)] == [order[0], order[2]]
+
+
+def test_an_attack_that_arrives_row_by_row_is_one_alert_and_goes_on_after_a_verdict(desk):
+    ids = [desk.pay(f"u{number}", 0.9 if number == 3 else 0.01) for number in range(14)]
+    desk.run()
+    for id in ids[:12]:
+        hit([id])
+    [burst] = open_alerts()
+    assert (alert_title(burst), ids_in(burst)) == ("Card tests, 1 March 2019", set(ids[:12]))
+    desk.decide(ids[0], "fraud")
+    hit(ids[12:])
+    assert [(alert.kind, ids_in(alert)) for alert in open_alerts()] == [(Alert.Kind.BURST, set(ids[12:]))]
+    undo_decision(desk.ana, current_decision(burst))
+    desk.run()
+    assert [ids_in(alert) for alert in open_alerts()] == [set(ids)]
+
+
+def test_each_suspected_launderer_has_an_alert(desk):
+    ids = [desk.pay(f"u{number}", 0.01) for number in range(12)]
+    desk.run()
+    assert len(hit(ids, typology="structuring")) == 12
