@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from django.db import transaction
 
-from investigations.models import LABELLING, (
+from investigations.models import (
+    LABELLING,
     Alert,
     AlertItem,
     DecidedTransaction,
@@ -13,7 +14,6 @@ from investigations.models import LABELLING, (
     Policy,
     RingCursor,
     RingMember,
-    Verdict,
 )
 from investigations.transactions import load_rows
 from scoring.db import bulk_sql
