@@ -1,6 +1,7 @@
-"""The page of the block and allow lists."""
+"""The page of the block, allow and watch lists."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
+from typing import Any
 
 from django.contrib import messages
 from django.core.exceptions import BadRequest
@@ -9,12 +10,14 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
 
 from accounts.roles import Permission
-from frontend.views.common import Request, action, flash_input_errors, page, paged
+from frontend.views.common import Request, action, page, paged
 from graphml.data.cards import display_value
+from graphml.errors import InputError
 from graphml.humanize import count
 from scoring.decisions import lists as stored
 from scoring.decisions.list_values import OtherCaseError, entity_types
 from scoring.models import Entity, ListEntry
+from scoring.priorities import PRIORITY_WORDS, Priority
 from scoring.typed_text import without_cards
 
 TERMS = {"": "Never", "1": "In a day", "7": "In a week", "30": "In 30 days", "90": "In 90 days", "365": "In a year"}
@@ -25,28 +28,40 @@ def lists(request: Request) -> HttpResponse:
     return _lists_page(request, request.GET)
 
 
+def term_choices() -> dict[str, Any]:
+    return {"types": entity_types(), "kinds": ListEntry.Kind.choices, "priorities": PRIORITY_WORDS, "terms": TERMS}
+
+
+def entry_terms(form: QueryDict) -> tuple[str, str, datetime | None, int | None]:
+    """The list, reason, expiry and priority."""
+    if (days := form.get("days", "")) not in TERMS:
+        raise BadRequest("days is not one of the choices.")
+    priority = Priority.named(word) if (word := form.get("priority")) else None
+    return (
+        form.get("kind", ""),
+        form.get("reason", ""),
+        timezone.now() + timedelta(int(days)) if days else None,
+        priority,
+    )
+
+
 @action(Permission.WORK_CASES)
 def add(request: Request) -> HttpResponse:
     form = request.POST
-    if (days := form.get("days", "")) not in TERMS:
-        raise BadRequest("days is not one of the choices.")
-    terms = form.get("kind", ""), form.get("reason", ""), timezone.now() + timedelta(int(days)) if days else None
-    other_case = False
-    with flash_input_errors(request):
+    try:
+        terms, wide = entry_terms(form), "wide" in form
         if entity := _entity(form):
+            if terms[0] == ListEntry.Kind.BLOCK and not wide:
+                stored.refuse_wide_block(entity)
             (entry,) = stored.add_to_list(request.user, [entity.pk], *terms)
         else:
-            entity_type, value = form.get("type", ""), form.get("value", "")
-            try:
-                entry = stored.add_value_to_list(
-                    request.user, entity_type, value, *terms, confirmed="confirmed" in form
-                )
-            except OtherCaseError:
-                other_case = True
-                raise
-        messages.success(request, _confirmation(entry))
-        return redirect("lists")
-    return _lists_page(request, form, status=400, other_case=other_case)
+            named = form.get("type", ""), form.get("value", "")
+            entry = stored.add_value_to_list(request.user, *named, *terms, confirmed="confirmed" in form, wide=wide)
+    except InputError as error:
+        messages.error(request, str(error))
+        return _lists_page(request, form, error)
+    messages.success(request, _confirmation(entry))
+    return redirect("lists")
 
 
 @action(Permission.WORK_CASES)
@@ -73,7 +88,7 @@ def _entity(form: QueryDict) -> Entity | None:
     return get_object_or_404(Entity, pk=int(pk)) if pk.isdecimal() else None
 
 
-def _lists_page(request: Request, form: QueryDict, status: int = 200, other_case: bool = False) -> HttpResponse:
+def _lists_page(request: Request, form: QueryDict, error: InputError | None = None) -> HttpResponse:
     shown, text, entity = request.GET.get("list", ""), request.GET.get("q", ""), _entity(form)
     entries = paged(request, stored.find_entries(shown, text))
     context = {
@@ -81,11 +96,11 @@ def _lists_page(request: Request, form: QueryDict, status: int = 200, other_case
         "rows": [(entry, display_value(entry.entity.value)) for entry in entries],
         "shown": shown,
         "q": text,
-        "types": entity_types(),
-        "terms": TERMS,
+        "reason": without_cards(form.get("reason", "")),
         "form": form,
         "value": display_value(entity.value) if entity else without_cards(form.get("value", "")[:300]),
         "entity": entity,
-        "other_case": other_case,
+        "other_case": isinstance(error, OtherCaseError),
+        "wide": isinstance(error, stored.WideBlockError),
     }
-    return render(request, "frontend/lists.html", context, status=status)
+    return render(request, "frontend/lists/entries.html", context | term_choices(), status=400 if error else 200)

@@ -208,9 +208,11 @@ class _Checker(Walker[Part]):
         with self._at(node):
             name = self.vocabulary.list_name(typed, value.term.column)
         self.lists.add(name)
+        hindsight = self.vocabulary.hindsight
 
         def run(reading: Reading) -> Value:
-            return reading.own(reading.rows.listed(name, reading.spread(value.term.run(reading), Kind.TEXT)))
+            values = reading.spread(value.term.run(reading), Kind.TEXT)
+            return reading.own(reading.rows.listed(name, values, hindsight))
 
         return shared(combined(node, f"in list {name!r}", Kind.TRUTH, run, value))
 

@@ -29,8 +29,8 @@ class Rows(ABC):
         """Each row's answer, from what was known at its time: NaN if it has none, and 1 or 0 for a truth."""
 
     @abstractmethod
-    def listed(self, name: str, values: Texts) -> Bools:
-        """Whether each row's value is on a named list."""
+    def listed(self, name: str, values: Texts, hindsight: bool) -> Bools:
+        """Whether each row's value was on a named list at the row's time, or with `hindsight`, is on it now."""
 
 
 class Reading:

@@ -23,7 +23,7 @@ from investigations.graph.scope import fraud_among, labelled_fraud
 from investigations.models import Alert, AlertItem, DecidedRole, DecidedTransaction
 from investigations.transactions import load_rows
 from scoring.db.bulk_sql import among
-from scoring.decisions.lists import active_entries
+from scoring.decisions.lists import active_entries, rivals
 from scoring.events.clock import newest_time
 from scoring.events.facts import FactHistoryEntry, fact_history
 from scoring.models import LABEL, Entity, ListEntry, Score, Transaction
@@ -68,6 +68,7 @@ class EntityProfile:
     known_fraud: int
     labelled_fraud: bool
     listed: ListEntry | None
+    watched: ListEntry | None
     links: list[LinkGroup]
     alert_count: int
     alerts: list[Alert]  # newest first
@@ -118,6 +119,7 @@ def entity_profile(actor: User | None, pk: int) -> EntityProfile:
         known_fraud=len(fraud_among(seqs)),
         labelled_fraud=bool(labelled_fraud([pk])),
         listed=active_entries().filter(entity=pk).first(),
+        watched=rivals(ListEntry.Kind.WATCH).filter(entity=pk).first(),
         links=groups,
         alert_count=alert_count,
         alerts=alerts,

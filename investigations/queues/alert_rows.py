@@ -10,6 +10,7 @@ from graphml.expressions.terms import Condition, EntityFact, Rows, Window
 from graphml.expressions.values import Bools, Floats, Texts
 from graphml.rings.enums import Pattern
 from investigations.models import Alert, AlertItem
+from scoring.conditions.named_lists import on_list
 from scoring.conditions.rows import rows_of
 from scoring.db.bulk_sql import among
 
@@ -68,8 +69,8 @@ class _AlertRows(Rows):
     def history(self, question: Window | EntityFact) -> Floats:
         return self._stored.history(question) if self._seqs else np.full(len(self), np.nan)
 
-    def listed(self, name: str, values: Texts) -> Bools:
-        return self._stored.listed(name, values) if self._seqs else np.zeros(len(self), np.bool_)
+    def listed(self, name: str, values: Texts, hindsight: bool) -> Bools:
+        return on_list(name, values, None)
 
     @cached_property
     def _stored(self) -> Rows:

@@ -1,4 +1,4 @@
-"""The API for the block and allow lists."""
+"""The API for the block, allow and watch lists."""
 
 from typing import Any
 
@@ -12,6 +12,7 @@ from accounts.api.base import ApiViewSet
 from accounts.roles import Permission
 from graphml.data.cards import display_value
 from graphml.errors import InputError
+from scoring.api.serializers.priority import PriorityField
 from scoring.decisions import lists
 from scoring.models import ListEntry
 
@@ -22,11 +23,12 @@ class ListEntrySerializer(serializers.ModelSerializer[ListEntry]):
     value = serializers.SerializerMethodField("displayed_value")
     added_by = serializers.CharField(source="added_by.username", allow_null=True)
     payers = serializers.IntegerField(source="payer_count", help_text="The earlier payers that an allow holds for.")
+    priority = PriorityField(allow_null=True, help_text="Of the alerts that it raises, if any.")
 
     class Meta:
         model = ListEntry
         fields = ["id", "list", "entity", "type", "value", "reason", "expires_at", "added_by", "added_at"]
-        fields += ["replaced", "payers"]
+        fields += ["replaced", "payers", "priority"]
 
     def displayed_value(self, entry: ListEntry) -> str:
         return display_value(entry.entity.value)
@@ -44,6 +46,7 @@ class NewListEntrySerializer(serializers.Serializer[Any]):
     value = serializers.CharField(required=False, help_text="A value, an IP range or an e-mail domain.")
     reason = serializers.CharField(max_length=lists.LONGEST_REASON)
     expires_at = serializers.DateTimeField(allow_null=True, default=None)
+    priority = PriorityField(allow_null=True, default=None, help_text="Raise alerts. For `watch`, `high` by default.")
     confirmed = serializers.BooleanField(default=False, help_text="List a value that is known only in another case.")
 
 
@@ -52,7 +55,7 @@ class ListEntryViewSet(ApiViewSet):
 
     @extend_schema(parameters=[ListFilterSerializer], responses=ListEntrySerializer(many=True))
     def list_entries(self, request: Request) -> Response:
-        """The entries in force on the block and allow lists, newest first."""
+        """The entries in force on the block, allow and watch lists, newest first."""
         filters = self.query(ListFilterSerializer)
         return self.paged(lists.find_entries(filters.get("list", ""), filters.get("q", "")), ListEntrySerializer)
 
@@ -60,7 +63,7 @@ class ListEntryViewSet(ApiViewSet):
     def add(self, request: Request) -> Response:
         """Put an entity on a list, in place of any entry that it has."""
         body = self.body(NewListEntrySerializer)
-        terms = body["list"], body["reason"], body["expires_at"]
+        terms = body["list"], body["reason"], body["expires_at"], body["priority"]
         if (named := body.keys() & {"entity", "type", "value"}) == {"entity"}:
             (entry,) = lists.add_to_list(self.actor, [body["entity"]], *terms)
         elif named == {"type", "value"}:

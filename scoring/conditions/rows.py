@@ -59,8 +59,8 @@ class StoredRows(Rows):
         by_seq = dict(zip(everything.seqs.tolist(), answers(question, everything).tolist(), strict=True))
         return np.array([by_seq.get(seq, np.nan) for seq in self.seqs.tolist()], np.float64)
 
-    def listed(self, name: str, values: Texts) -> Bools:
-        return on_list(name, values, self)
+    def listed(self, name: str, values: Texts, hindsight: bool) -> Bools:
+        return on_list(name, values, None if hindsight else self.seqs)
 
 
 def all_rows(since: datetime | None = None, until: datetime | None = None) -> StoredRows:

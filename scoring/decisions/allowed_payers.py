@@ -1,4 +1,4 @@
-"""Whom an allow entry holds for, where its entity is not the payer: those who had used it, or paid it, by then."""
+"""The payers who have used or paid an entity: whom an allow entry holds for, and whom a block would hit."""
 
 from collections.abc import Collection
 
@@ -6,9 +6,9 @@ import numpy as np
 from django.utils import timezone
 
 from graphml.errors import InputError
-from graphml.history.events import NO_ENTITY
+from graphml.history.events import NO_ENTITY, Ints
 from graphml.history.schema import Link, Schema
-from scoring.decisions.list_patterns import PatternIndex, parse_pattern
+from scoring.decisions.list_patterns import PatternIndex
 from scoring.decisions.list_values import entry_name
 from scoring.events.labels import known_fraud
 from scoring.features.history import current_history
@@ -26,7 +26,7 @@ def own_links(schema: Schema) -> list[Link]:
 def allowed_payers(entity: Entity, schema: Schema) -> set[int]:
     """The payers to store with a new allow entry. An entry that would hold for nobody is refused."""
     name = entry_name(entity.type, entity.value)
-    payers = _earlier_payers(_covered(entity), name)
+    payers = _earlier_payers(_covered([entity]), name)
     if not payers and entity.type not in {link.type for link in own_links(schema)}:
         raise InputError(
             f"The {name} would be allowed only for payers who have used it without known fraud, and there are none. "
@@ -35,27 +35,41 @@ def allowed_payers(entity: Entity, schema: Schema) -> set[int]:
     return payers - {entity.pk}
 
 
-def _covered(entity: Entity) -> list[int]:
-    """The stored entities that an entry stands for. Its own may not be stored yet."""
-    if not parse_pattern(entity.type, entity.value):
-        return [entity.pk] if entity.pk else []
-    index = PatternIndex([(0, entity.type, entity.value)])
-    stored = Entity.objects.filter(type=entity.type).values_list("pk", "value")
-    return [pk for pk, value in stored.iterator() if value == entity.value or index.covering(entity.type, value)]
+def good_payers(entities: Collection[Entity]) -> int:
+    """How many payers, other than these, a block of these would have hit on a transaction not known as fraud."""
+    covered = _covered(entities)
+    return len(_without_fraud(*_uses(covered)).difference(covered))
+
+
+def _covered(entities: Collection[Entity]) -> list[int]:
+    """The stored entities that entries stand for. Their own may not be stored yet."""
+    covered = {entity.pk for entity in entities if entity.pk}
+    index = PatternIndex((0, entity.type, entity.value) for entity in entities)
+    stored = Entity.objects.filter(type__in=index.types).values_list("pk", "type", "value")
+    return sorted(covered.union(pk for pk, of_type, value in stored.iterator() if index.covering(of_type, value)))
 
 
 def _earlier_payers(entities: Collection[int], name: str) -> set[int]:
     """Those with a transaction on one of the entities that is not known as fraud."""
+    payers, seqs = _uses(entities)
+    if (number := len(np.setdiff1d(payers, NO_ENTITY))) > MOST_PAYERS:
+        raise InputError(f"The {name} is too widely used to allow: by {number:,} payers, of {MOST_PAYERS:,} at most.")
+    return _without_fraud(payers, seqs)
+
+
+def _uses(entities: Collection[int]) -> tuple[Ints, Ints]:
+    """The payers and the seq of each transaction on one of the entities."""
     from graphml.history.queries import HistoryQueries
 
     if not entities:
-        return set()
+        return np.empty((0, 0), np.int64), np.empty(0, np.int64)
     with current_history() as history:
         queries = HistoryQueries(history)
         links = [number for number, link in enumerate(queries.links) if link.role == "payer"]
         rows = np.concatenate([queries.rows(entity).all() for entity in entities])
-        payers, seqs = queries.entities(rows, links), history.seqs[rows]
-    if (number := len(np.setdiff1d(payers, NO_ENTITY))) > MOST_PAYERS:
-        raise InputError(f"The {name} is too widely used to allow: by {number:,} payers, of {MOST_PAYERS:,} at most.")
+        return queries.entities(rows, links), history.seqs[rows]
+
+
+def _without_fraud(payers: Ints, seqs: Ints) -> set[int]:
     is_fraud = np.isin(seqs, list(known_fraud(seqs.tolist(), timezone.now())))
     return set(np.setdiff1d(payers[~is_fraud], NO_ENTITY).tolist())

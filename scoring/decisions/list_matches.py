@@ -33,7 +33,7 @@ class ListMatch(NamedTuple):
 @lru_cache(maxsize=1)
 def pattern_index(newest: object) -> PatternIndex:
     """The patterns, given the result of `NEWEST_PATTERN`. Some may have left their list since."""
-    entries = ListEntry.objects.filter(is_pattern=True, ended_at=None)
+    entries = ListEntry.objects.filter(is_pattern=True, ended_at=None).exclude(kind=ListEntry.Kind.WATCH)
     return PatternIndex(entries.values_list("entity", "entity__type", "entity__value") if newest else ())
 
 
@@ -45,6 +45,7 @@ def list_matches(rows: Mapping[int, Links], schema: Schema, patterns: PatternInd
 def list_matches_at(time: datetime, rows: Mapping[int, Links], schema: Schema) -> dict[int, list[ListMatch]]:
     """The same, by the lists as they stood at a time."""
     entries = ListEntry.objects.filter(added_at__lte=time).exclude(ended_at__lte=time).exclude(expires_at__lte=time)
+    entries = entries.exclude(kind=ListEntry.Kind.WATCH)
 
     def in_force(entities: Collection[int]) -> dict[int, ListMatch]:
         columns = ("entity", "pk", "kind", "entity__type", "entity__value", "reason")
@@ -61,7 +62,7 @@ def _matches(
     patterns: PatternIndex,
     in_force: Callable[[Collection[int]], dict[int, ListMatch]],
 ) -> dict[int, list[ListMatch]]:
-    covering = _covering_patterns(rows.values(), schema, patterns)
+    covering = covering_patterns(rows.values(), schema, patterns)
     entities = {entity for links in rows.values() for entity in links.values()}
     if not (listed := in_force(entities.union(*covering.values()))):
         return {}
@@ -86,7 +87,7 @@ def _matches(
     return matches
 
 
-def _covering_patterns(rows: Collection[Links], schema: Schema, patterns: PatternIndex) -> dict[int, list[int]]:
+def covering_patterns(rows: Collection[Links], schema: Schema, patterns: PatternIndex) -> dict[int, list[int]]:
     """By entity, the entities of the patterns that cover it."""
     links = [link for link in schema.links if link.type in patterns.types]
     types = {row[link.name]: link.type for link in links for row in rows if link.name in row}
@@ -99,7 +100,7 @@ def _in_force(entities: Collection[int]) -> dict[int, ListMatch]:
     rows = bulk_sql.fetch(
         "SELECT entity_id, scoring_listentry.id, kind, type, value, reason FROM scoring_listentry "
         f"JOIN scoring_entity ON scoring_entity.id = entity_id WHERE {condition} "
-        "AND ended_at IS NULL AND (expires_at IS NULL OR expires_at > %s)",
+        "AND kind <> 'watch' AND ended_at IS NULL AND (expires_at IS NULL OR expires_at > %s)",
         [param, bulk_sql.now_text()],
     )
     return {entity_id: ListMatch(*terms) for entity_id, *terms in rows}

@@ -1,18 +1,22 @@
 """Reading a value that someone types for a list, and refusing one that no transaction could match."""
 
 import re
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from enum import Enum, auto
+from functools import cache, partial
 from ipaddress import ip_address
 
 import polars as pl
 
 from graphml.data.canonical_names import quoted
-from graphml.data.cards import display_value, is_hashed_card
+from graphml.data.cards import display_value, hide_cards, is_hashed_card, mask_cards
+from graphml.data.cells import as_text, without_blanks
 from graphml.data.entities import MAX_KEY_CHARACTERS, entity_kind, read_entities
 from graphml.data.patterns import DOMAIN, Pattern, parse_domain, parse_range
 from graphml.errors import InputError
 from graphml.humanize import noun
+from scoring.db.bulk_sql import in_chunks
 from scoring.decisions.list_patterns import parse_pattern
 from scoring.events.log import card_key
 from scoring.models import Entity
@@ -62,50 +66,95 @@ def entity_types() -> list[str]:
     return sorted({entity.type for entity in mapping.entities.values()}) if mapping else []
 
 
-def listable_value(entity_type: str, text: str) -> str:
-    """The value to store for typed text. One of an odd form is taken only where the data has such values."""
+def check_entity_type(entity_type: str) -> None:
     required_version()
     if entity_type not in (types := entity_types()):
         raise InputError(f"There is no entity type {quoted(entity_type)}. The types are: {', '.join(types) or 'none'}.")
+
+
+def listable_value(entity_type: str, text: str) -> str:
+    [value] = listable_values(entity_type, [text])
+    if isinstance(value, InputError):
+        raise value
+    return value
+
+
+def listable_values(entity_type: str, texts: Sequence[str]) -> list[str | InputError]:
+    """For each typed text, the value to store, or why it is refused. With no type, they are a feature's text.
+
+    One of an odd form is taken only where the data has such values.
+    """
+    if entity_type:
+        check_entity_type(entity_type)
+    faults = [_fault(text) for text in texts]
+    values = _normalised(entity_type, ["" if fault else text for text, fault in zip(texts, faults, strict=True)])
+    stored_forms, results = cache(partial(_stored_forms, entity_type)), list[str | InputError]()
+    for text, fault, value in zip(texts, faults, values, strict=True):
+        try:
+            results.append(InputError(fault) if fault else _listable(entity_type, text, value, stored_forms))
+        except InputError as error:
+            results.append(error)
+    return results
+
+
+def _fault(text: str) -> str:
     if len(text) > MAX_KEY_CHARACTERS or not text.isprintable():
-        raise InputError(f"The value is over {MAX_KEY_CHARACTERS} characters, or has one that can't be printed.")
+        return f"The value is over {MAX_KEY_CHARACTERS} characters, or has one that can't be printed."
     if "•" in text:
-        raise InputError("Four digits don't name a card. Enter its whole number, or list it from the card's own page.")
+        return "Four digits don't name a card. Enter its whole number, or list it from the card's own page."
+    return ""
+
+
+def _listable(entity_type: str, text: str, value: str | None, stored_forms: Callable[[], list[Form]]) -> str:
     if pattern := parse_pattern(entity_type, text.strip()):
-        _check_pattern(entity_type, pattern)
+        _check_pattern(entity_type, pattern, stored_forms())
         return pattern.value
-    if (value := _normalised(entity_type, text)) is None:
+    if value is None:
         raise InputError(f"{quoted(text)} is blank or a placeholder, and names no entity.")
-    if form := unmatchable_form(entity_type, value):
+    if not entity_type:
+        if mask_cards(value) != value:
+            raise InputError("Write a card's number with spaces, or with nothing between its digits.")
+        if value.startswith("*") or value.endswith("*"):
+            raise InputError("Wildcards match nothing. A list of text takes whole values.")
+    elif form := unmatchable_form(entity_type, value, stored_forms):
         hint = _HINTS.get(entity_kind(entity_type) or "", "") if form is Form.MALFORMED else ""
         raise InputError(_CAUSES[form].format(noun=noun(entity_type)) + hint)
     return value
 
 
-def unmatchable_form(entity_type: str, value: str) -> Form | None:
-    """A normalised value's form, if no entity of the type is of that form."""
+def unmatchable_form(entity_type: str, value: str, stored_forms: Callable[[], list[Form]] | None = None) -> Form | None:
+    """A normalised value's form, if no entity of the type is of that form. `stored_forms` spares a query."""
     kind = entity_kind(entity_type)
     form = _form(kind, value)
-    if (form is Form.PROPER and kind != "phone") or Entity.objects.filter(type=entity_type, value=value).exists():
+    if form is Form.PROPER and kind != "phone":
         return None
-    stored = _stored_forms(entity_type)
+    stored = stored_forms() if stored_forms else _stored_forms(entity_type)
     if form is Form.PROPER:
-        return Form.INTERNATIONAL if Form.NATIONAL in stored and Form.PROPER not in stored else None
-    is_usual = stored.count(form) > USUAL_SHARE * len(stored)
-    is_card_token = kind == "card" and form is Form.MALFORMED
-    return None if is_usual or ((form is Form.NATIONAL or is_card_token) and Form.PROPER not in stored) else form
+        odd = Form.INTERNATIONAL if Form.NATIONAL in stored and Form.PROPER not in stored else None
+    else:
+        is_usual = stored.count(form) > USUAL_SHARE * len(stored)
+        is_card_token = kind == "card" and form is Form.MALFORMED
+        odd = None if is_usual or ((form is Form.NATIONAL or is_card_token) and Form.PROPER not in stored) else form
+    return odd if odd and not Entity.objects.filter(type=entity_type, value=value).exists() else None
+
+
+def other_cases(entity_type: str, values: Collection[str]) -> dict[str, str]:
+    """For values that no entity has, the stored one that differs only in case, as it is shown."""
+    keys = {search_key(each) for value in values for each in (value, value.lower(), value.upper(), value.title())}
+    stored: dict[str, str] = {}
+    for some in in_chunks(sorted(keys)):
+        alike = Entity.objects.alias(key=SearchKey("value")).filter(key__in=some).order_by("-pk")
+        stored |= {each.casefold(): each for kind, each in alike.values_list("type", "value") if kind == entity_type}
+    return {value: display_value(stored[value.casefold()]) for value in values if value.casefold() in stored}
 
 
 def refuse_other_case(entity_type: str, value: str) -> None:
     """For a value that no entity has."""
-    keys = {search_key(each) for each in (value, value.lower(), value.upper(), value.title())}
-    alike = Entity.objects.alias(key=SearchKey("value")).filter(key__in=keys).order_by("pk")
-    for stored_type, stored in alike.values_list("type", "value"):
-        if stored_type == entity_type and stored.casefold() == value.casefold():
-            raise OtherCaseError(
-                f"No transaction has the {entry_name(entity_type, value)}, and case counts. "
-                f"Did you mean {display_value(stored)}? To list it as typed, confirm that."
-            )
+    if meant := other_cases(entity_type, [value]).get(value):
+        raise OtherCaseError(
+            f"No transaction has the {entry_name(entity_type, value)}, and case counts. "
+            f"Did you mean {meant}? To list it as typed, confirm that."
+        )
 
 
 def entry_name(entity_type: str, value: str) -> str:
@@ -119,22 +168,22 @@ def entry_names(text: str) -> list[str]:
     for entity_type in entity_types() if text else ():
         pattern = parse_pattern(entity_type, text)
         with suppress(InputError):
-            if value := pattern.value if pattern else _normalised(entity_type, text):
+            if value := pattern.value if pattern else _normalised(entity_type, [text])[0]:
                 names.append(entry_name(entity_type, value))
     return names
 
 
-def _normalised(entity_type: str, text: str) -> str | None:
-    country = mapping_of(required_version()).phone_country
-    value: str | None = read_entities([pl.Series("value", [text])], entity_type, country, card_key())[0]
-    return value
+def _normalised(entity_type: str, texts: Sequence[str]) -> list[str | None]:
+    cells = pl.Series("value", texts, pl.String)
+    if not entity_type:
+        return hide_cards(without_blanks(as_text(cells)), card_key()).to_list()
+    return read_entities([cells], entity_type, mapping_of(required_version()).phone_country, card_key()).to_list()
 
 
-def _check_pattern(entity_type: str, pattern: Pattern) -> None:
+def _check_pattern(entity_type: str, pattern: Pattern, stored: list[Form]) -> None:
     for network in pattern.networks:
         if network.prefixlen < SHORTEST_PREFIX[network.version]:
             raise InputError(f"That range is too wide. The widest is a /{SHORTEST_PREFIX[network.version]}.")
-    stored = _stored_forms(entity_type)
     if stored and Form.PROPER not in stored:
         raise InputError(f"The stored values of {entity_type} are no addresses, so {pattern.value} would never match.")
 

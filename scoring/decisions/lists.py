@@ -1,6 +1,6 @@
-"""The block and allow lists. An entity is on one of them at most."""
+"""The block, allow and watch lists. An entity is on one of the first two at most."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from datetime import datetime
 from typing import Any
 
@@ -13,21 +13,38 @@ from accounts.models import User
 from accounts.roles import Permission, require
 from graphml.data.cards import display_value
 from graphml.errors import InputError
-from scoring.decisions.allowed_payers import allowed_payers
+from scoring.db.bulk_sql import among
+from scoring.decisions.allowed_payers import allowed_payers, good_payers
 from scoring.decisions.list_patterns import PatternIndex, parse_pattern
-from scoring.decisions.list_values import entry_name, listable_value, refuse_other_case
+from scoring.decisions.list_values import check_entity_type, entry_name, listable_value, refuse_other_case
 from scoring.events.entities import store_entities
-from scoring.events.log import locked_log
+from scoring.events.log import last_seq, locked_log
 from scoring.models import AllowedPayer, Entity, ListEntry
 from scoring.outbound import feed
+from scoring.priorities import Priority
 from scoring.sources.mappings import mapping_of, required_version
 from scoring.typed_text import checked_text
 
 LONGEST_REASON = 500
 MOST_AT_ONCE = 10_000
+WIDE = 10  # good payers
+
+
+class WideBlockError(InputError):
+    """A block would hit many payers who have done nothing wrong."""
 
 
 def active_entries() -> QuerySet[ListEntry]:
+    """Those that decide payments, so none of the watch list."""
+    return entries_in_force().exclude(kind=ListEntry.Kind.WATCH)
+
+
+def rivals(kind: str) -> QuerySet[ListEntry]:
+    """Those that a new entry of this kind would replace, on the same entity."""
+    return entries_in_force().filter(kind=kind) if kind == ListEntry.Kind.WATCH else active_entries()
+
+
+def entries_in_force() -> QuerySet[ListEntry]:
     return ListEntry.objects.filter(Q(expires_at=None) | Q(expires_at__gt=timezone.now()), ended_at=None)
 
 
@@ -38,7 +55,7 @@ def with_payer_count(entries: QuerySet[ListEntry]) -> QuerySet[ListEntry]:
 
 def find_entries(kind: str, text: str) -> QuerySet[ListEntry]:
     """Those in force, newest first. Either filter may be blank."""
-    entries = with_payer_count(active_entries()).select_related("entity", "added_by").order_by("-pk")
+    entries = with_payer_count(entries_in_force()).select_related("entity", "added_by").order_by("-pk")
     if text := text.replace("\0", "").strip("• "):
         entries = entries.filter(Q(entity__value__icontains=text) | Q(reason__icontains=text))
     return entries.filter(kind=kind) if kind in ListEntry.Kind.values else entries
@@ -51,44 +68,56 @@ def add_value_to_list(
     kind: str,
     reason: str,
     expires_at: datetime | None = None,
+    priority: int | None = None,
     *,
     confirmed: bool = False,
+    wide: bool = True,
 ) -> ListEntry:
     """List an entity, an IP range or an e-mail domain as people write it, even one that no transaction has had yet.
 
-    One that differs from a known one only in case has to be `confirmed`.
+    One that differs from a known one only in case has to be `confirmed`. Without `wide`, a block that
+    would hit many good payers is refused.
     """
     require(actor, Permission.WORK_CASES)
-    reason = _checked_terms(kind, reason, expires_at)
+    reason, priority = checked_terms(kind, reason, expires_at, priority)
+    check_entity_type(entity_type)
     names = {"type": entity_type, "value": listable_value(entity_type, value)}
     entity = Entity.objects.filter(**names).first() or Entity(**names)
     if entity.pk is None and not confirmed:
         refuse_other_case(entity.type, entity.value)
-    payers = _payers_for(entity, kind)
+    if kind == ListEntry.Kind.BLOCK and not wide:
+        refuse_wide_block(entity)
+    payers = payers_for(entity, kind)
     with audit.locked(), locked_log():
         entity.pk = store_entities({entity.type: [entity.value]})[entity.type][entity.value]
-        return _add(actor, {entity: payers}, kind, reason, expires_at)[0]
+        return add_entries(actor, {entity: payers}, kind, reason, expires_at, priority)[0]
 
 
 def add_to_list(
-    actor: User | None, entity_ids: Iterable[int], kind: str, reason: str, expires_at: datetime | None = None
+    actor: User | None,
+    entity_ids: Iterable[int],
+    kind: str,
+    reason: str,
+    expires_at: datetime | None = None,
+    priority: int | None = None,
 ) -> list[ListEntry]:
     """Put entities on a list, in place of any entry that they have. Returns the new entries."""
     require(actor, Permission.WORK_CASES)
-    reason, wanted = _checked_terms(kind, reason, expires_at), set(entity_ids)
+    reason, priority = checked_terms(kind, reason, expires_at, priority)
+    wanted = set(entity_ids)
     if len(wanted) > MOST_AT_ONCE:
         raise InputError(f"That is {len(wanted):,} entities, and the limit is {MOST_AT_ONCE:,} at a time.")
     entities = list(Entity.objects.filter(pk__in=[pk for pk in wanted if 0 < pk < 2**63]).order_by("pk"))
     if missing := wanted - {entity.pk for entity in entities}:
         raise InputError(f"There is no entity {min(missing)}.")
-    payers = {entity: _payers_for(entity, kind) for entity in entities}
-    return _add(actor, payers, kind, reason, expires_at) if entities else []
+    payers = {entity: payers_for(entity, kind) for entity in entities}
+    return add_entries(actor, payers, kind, reason, expires_at, priority) if entities else []
 
 
 def remove_from_list(actor: User | None, entry: ListEntry) -> None:
     require(actor, Permission.WORK_CASES)
     with audit.locked():
-        if _end(active_entries().filter(pk=entry.pk), "removed"):
+        if _end(entries_in_force().filter(pk=entry.pk), "removed"):
             audit.record(actor, "list.removed", entry, list=entry.kind, **_audited([entry.entity]))
     entry.refresh_from_db()
 
@@ -101,18 +130,30 @@ def end_expired() -> None:
             _end(expired, "expired")
 
 
-def _checked_terms(kind: str, reason: str, expires_at: datetime | None) -> str:
-    """Returns the reason to store."""
+def refuse_wide_block(entity: Entity) -> None:
+    if (payers := good_payers([entity])) >= WIDE:
+        raise WideBlockError(
+            f"The {entry_name(entity.type, entity.value)} is on transactions of {payers:,} payers that are not known "
+            "as fraud, and a block would stop them too. A rule can be narrower. To block it anyway, confirm that."
+        )
+
+
+def checked_terms(kind: str, reason: str, expires_at: datetime | None, priority: int | None) -> tuple[str, int | None]:
+    """Returns the reason and the priority to store."""
     if kind not in ListEntry.Kind.values:
-        raise InputError(f"There is no list named {kind!r}. The lists are block and allow.")
+        raise InputError(f"There is no list named {kind!r}. The lists are block, allow and watch.")
+    if kind == ListEntry.Kind.ALLOW and priority is not None:
+        raise InputError("An entry of the allow list raises no alerts. Put it on the watch list too.")
+    if kind == ListEntry.Kind.WATCH and priority is None:
+        priority = Priority.HIGH
     if expires_at is not None and expires_at <= timezone.now():
         raise InputError("The expiry is in the past.")
-    return checked_text(reason, "reason", LONGEST_REASON)
+    return checked_text(reason, "reason", LONGEST_REASON), priority
 
 
-def _payers_for(entity: Entity, kind: str) -> set[int]:
+def payers_for(entity: Entity, kind: str) -> set[int]:
     """It reads the history, so call it before anything is locked."""
-    if kind == ListEntry.Kind.BLOCK:
+    if kind != ListEntry.Kind.ALLOW:
         return set()
     _check_outside_blocked_patterns(entity)
     return allowed_payers(entity, mapping_of(required_version()).graph_schema)
@@ -127,18 +168,26 @@ def _check_outside_blocked_patterns(entity: Entity) -> None:
 
 
 @audit.locked()
-def _add(
-    actor: User | None, payers: dict[Entity, set[int]], kind: str, reason: str, expires_at: datetime | None
+def add_entries(
+    actor: User | None,
+    payers: dict[Entity, set[int]],
+    kind: str,
+    reason: str,
+    expires_at: datetime | None,
+    priority: int | None,
+    reasons: Mapping[Entity, str] | None = None,
 ) -> list[ListEntry]:
-    """`payers` has each entity to list, with the payers for whom its entry holds."""
+    """`payers` has each entity to list, with the payers for whom its entry holds. `reasons` has those of their own."""
     end_expired()
-    earlier = active_entries().filter(entity__in=payers)
+    earlier = rivals(kind).filter(entity__in=among(entity.pk for entity in payers))
     replaced = dict(earlier.values_list("entity", "kind"))
     _end(earlier, "replaced")
-    terms = {"kind": kind, "reason": reason, "expires_at": expires_at, "added_by": actor, "added_at": timezone.now()}
+    terms = {"kind": kind, "expires_at": expires_at, "added_by": actor, "added_at": timezone.now()}
+    terms |= {"priority": priority, "after_seq": last_seq()}
     entries = ListEntry.objects.bulk_create(
         ListEntry(
             entity=entity,
+            reason=(reasons or {}).get(entity, reason),
             is_pattern=parse_pattern(entity.type, entity.value) is not None,
             replaced=replaced.get(entity.pk),
             **terms,
@@ -149,8 +198,10 @@ def _add(
         AllowedPayer(entry=entry, payer_id=payer) for entry in entries for payer in sorted(payers[entry.entity])
     )
     details = {"list": kind, "reason": reason, "expires_at": expires_at, "replaced": sorted(set(replaced.values()))}
+    if priority is not None:
+        details["priority"] = Priority(priority).word
     audit.record(actor, "list.added", None, **details, **_audited(payers))
-    feed.publish_all("list.added", map(_feed_data, entries))
+    feed.publish_all("list.added", map(_feed_data, _public(entries)))
     return entries
 
 
@@ -161,8 +212,14 @@ def _audited(entities: Collection[Entity]) -> dict[str, Any]:
 
 def _end(entries: QuerySet[ListEntry], cause: str) -> int:
     ending = list(entries.select_related("entity").order_by("pk"))
-    feed.publish_all("list.removed", (_feed_data(entry) | {"cause": cause} for entry in ending))
-    return ListEntry.objects.filter(pk__in=[entry.pk for entry in ending]).update(ended_at=timezone.now())
+    feed.publish_all("list.removed", (_feed_data(entry) | {"cause": cause} for entry in _public(ending)))
+    ended = ListEntry.objects.filter(pk__in=among(entry.pk for entry in ending))
+    return ended.update(ended_at=timezone.now(), last_seq=last_seq())
+
+
+def _public(entries: Iterable[ListEntry]) -> list[ListEntry]:
+    """Who is watched is casework, and no other system has to act on it."""
+    return [entry for entry in entries if entry.kind != ListEntry.Kind.WATCH]
 
 
 def _feed_data(entry: ListEntry) -> dict[str, Any]:

@@ -40,9 +40,24 @@ def save_encrypted(content: "IO[bytes] | File[Any]", secret: str) -> str:
 @contextmanager
 def decrypted(files: Iterable[list[str]], secret: str) -> Iterator[list[Path]]:
     """Files under their own names in a folder that goes with the block. Errors don't name that folder."""
+    with _unnamed_scratch() as folder:
+        yield [_decrypt(stored, secret, folder / name) for name, stored in files]
+
+
+@contextmanager
+def on_disk(content: "File[Any]", name: str) -> Iterator[Path]:
+    """The same, for an upload that is read at once and never saved."""
+    with _unnamed_scratch() as folder:
+        with (folder / name).open("wb") as copy:
+            copy.writelines(content.chunks())
+        yield folder / name
+
+
+@contextmanager
+def _unnamed_scratch() -> Iterator[Path]:
     with _scratch() as folder:
         try:
-            yield [_decrypt(stored, secret, folder / name) for name, stored in files]
+            yield folder
         except InputError as error:
             raise InputError(str(error).replace(f"{folder}/", "")) from None
 

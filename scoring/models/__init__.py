@@ -6,6 +6,7 @@ from scoring.models.events import *
 from scoring.models.feed import *
 from scoring.models.imports import *
 from scoring.models.live import *
+from scoring.models.named_lists import *
 from scoring.models.registry import *
 from scoring.models.rules import *
 from scoring.models.scores import *

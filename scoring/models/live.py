@@ -7,8 +7,9 @@ from django.utils import timezone
 from accounts.append_only import AppendOnly
 from scoring.models.events import Entity, Transaction
 from scoring.models.registry import TrainedModel
+from scoring.priorities import Priority
 
-__all__ = ["AllowedPayer", "Answer", "Decision", "ListEntry", "Thresholds"]
+__all__ = ["AllowedPayer", "Answer", "Decision", "ListEntry", "Thresholds", "WatchCursor"]
 
 
 class Decision(models.TextChoices):
@@ -46,11 +47,12 @@ class Thresholds(models.Model):
 
 
 class ListEntry(models.Model):
-    """An entity's time on the block or allow list. It is never deleted: leaving the list ends it."""
+    """An entity's time on the block, allow or watch list. It is never deleted: leaving the list ends it."""
 
     class Kind(models.TextChoices):
         BLOCK = "block"
         ALLOW = "allow"
+        WATCH = "watch"  # it changes no decision, and stands beside an entry of the others
 
     entity = models.ForeignKey(Entity, on_delete=models.PROTECT, related_name="list_entries")
     kind = models.CharField(max_length=10, choices=Kind)
@@ -61,14 +63,26 @@ class ListEntry(models.Model):
     ended_at = models.DateTimeField(null=True)
     is_pattern = models.BooleanField(db_default=False)  # the entity's value is an IP range or an e-mail domain
     replaced = models.CharField(max_length=10, choices=Kind, null=True)  # the list of the entry that this one ended
+    # With a priority, it raises alerts on the transactions with after_seq < seq <= last_seq.
+    priority = models.PositiveSmallIntegerField(choices=Priority, null=True)
+    after_seq = models.BigIntegerField(db_default=0)
+    last_seq = models.BigIntegerField(null=True)
 
     class Meta:
         indexes = [
             models.Index(fields=["expires_at"], condition=models.Q(ended_at=None), name="list_entry_by_expiry"),
             models.Index(fields=["added_at"], condition=models.Q(is_pattern=True), name="list_pattern_by_time"),
+            models.Index(fields=["after_seq"], condition=models.Q(priority__isnull=False), name="list_entry_alerting"),
         ]
         constraints = [
-            models.UniqueConstraint(fields=["entity"], condition=models.Q(ended_at=None), name="one_list_per_entity")
+            models.UniqueConstraint(
+                fields=["entity"],
+                condition=models.Q(ended_at=None) & ~models.Q(kind="watch"),
+                name="one_list_per_entity",
+            ),
+            models.UniqueConstraint(
+                fields=["entity"], condition=models.Q(ended_at=None, kind="watch"), name="one_watch_per_entity"
+            ),
         ]
 
 
@@ -77,3 +91,9 @@ class AllowedPayer(models.Model):
 
     entry = models.ForeignKey(ListEntry, on_delete=models.CASCADE, related_name="payers")
     payer = models.ForeignKey(Entity, on_delete=models.PROTECT, related_name="+")
+
+
+class WatchCursor(models.Model):
+    """The one row that says how far transactions have been compared with the list entries that raise alerts."""
+
+    checked_to = models.BigIntegerField(default=0)  # a seq

@@ -1,5 +1,6 @@
 from accounts.api_keys import create_key
 from scoring.decisions.lists import add_to_list
+from scoring.decisions.named_lists import change_list, create_list
 from tests.access.routes import ADMIN, EVERYONE, READERS, WORKERS, delete, get, post, put
 
 WATCHERS = ADMIN | {"auditor"}
@@ -9,6 +10,9 @@ RATES = {"review_rate": 0.02, "block_rate": 0}
 
 def prepare(world):
     (world.entry,) = add_to_list(world.desk.ana, [world.entity.pk], "block", "a farm")
+    world.named = create_list(None, "Countries")
+    change_list(None, world.named, ["GB"])
+    world.named_value = world.named.entries.get()
     world.key, _ = create_key(None, "checkout", ["service"])
 
 
@@ -16,6 +20,14 @@ ROUTES = [
     get("/lists/", READERS),
     post("/lists/add/", WORKERS, {"type": "device", "value": "d", "kind": "block", "reason": "x"}, answers=(302,)),
     post("/lists/{entry.pk}/remove/", WORKERS),
+    get("/lists/file/", WORKERS),
+    post("/lists/file/load/", WORKERS, answers=(200,), audits=False),
+    get("/named-lists/", READERS),
+    post("/named-lists/create/", WORKERS, {"name": "BINs"}),
+    get("/named-lists/{named.pk}/", READERS),
+    post("/named-lists/{named.pk}/add/", WORKERS, {"values": "IE"}),
+    post("/named-lists/{named.pk}/remove/", WORKERS, lambda world: {"entry": world.named_value.pk}),
+    post("/named-lists/{named.pk}/delete/", WORKERS),
     get("/live/", WATCHERS),
     post("/live/thresholds/", ADMIN, {"review": 2, "block": 0}),
     post("/live/webhook/", ADMIN, {"url": ""}),
@@ -42,6 +54,11 @@ ROUTES = [
     get("/api/v1/lists", READERS),
     post("/api/v1/lists", WORKERS, {"list": "allow", "type": "user", "value": "u", "reason": "x"}, answers=(201,)),
     delete("/api/v1/lists/{entry.pk}", WORKERS),
+    get("/api/v1/named-lists", READERS),
+    post("/api/v1/named-lists", WORKERS, {"name": "BINs"}, answers=(201,)),
+    delete("/api/v1/named-lists/{named.pk}", WORKERS),
+    get("/api/v1/named-lists/{named.pk}/values", READERS),
+    post("/api/v1/named-lists/{named.pk}/values", WORKERS, {"add": ["IE"]}, answers=(200,)),
     get("/api/v1/thresholds", WATCHERS, answers=(404,)),
     put("/api/v1/thresholds", ADMIN, RATES),
     get("/api/v1/thresholds/preview", WATCHERS, RATES, answers=(400,)),

@@ -20,6 +20,7 @@ EXAMPLES = """
     from django.core.files.base import ContentFile
     from investigations.graph.snapshots import save_snapshot
     from investigations.reports.workflow import start_report
+    from scoring.decisions.named_lists import create_list
     from scoring.imports.uploads import upload
 
     user = User.objects.get(username=name)
@@ -32,6 +33,7 @@ EXAMPLES = """
         "entities": [Entity.objects.get(value=lone["rows"][0]["payer"]).pk],
         "explanations": [Score.objects.filter(transaction=ring["seqs"][0]).latest("pk").pk],
         "models": list(TrainedModel.objects.values_list("pk", flat=True)),
+        "named-lists": [create_list(user, "Seen in a narrow window").pk],
         "reports": [start_report(user, Case.objects.get(pk=case)).pk],
         "settings": [Queue.objects.earliest("pk").pk],
         "snapshots": [save_snapshot(user, "As found", {"alert": ring["alert"]}, case).pk],

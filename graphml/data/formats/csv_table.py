@@ -3,6 +3,7 @@
 import csv
 from collections.abc import Callable, Collection, Iterator
 from contextlib import closing, suppress
+from copy import copy
 from itertools import islice
 from pathlib import Path
 
@@ -34,6 +35,12 @@ class CsvTable:
         self._delimiter, self._header_end, self.header = _find_header(top, set(map(column_key, expected)))
         if not self.header:
             raise InputError(f"{path} is empty, or has no header in its first {MAX_TITLE_LINES} lines.")
+
+    def without_header(self, names: list[str]) -> "CsvTable":
+        """The same file, where every line is data."""
+        bare = copy(self)
+        bare.header, bare._header_end = names, 0
+        return bare
 
     def batches(self, positions: Collection[int]) -> Iterator[Cells]:
         width, most, size = len(self.header), batch_rows(len(self.header)), self.path.stat().st_size

@@ -55,5 +55,5 @@ class Table(Rows):
         self.asked.append(question)
         return np.arange(len(self), dtype=np.float64)
 
-    def listed(self, name, values):
+    def listed(self, name, values, hindsight):
         return values.among({name})

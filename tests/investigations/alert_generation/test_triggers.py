@@ -6,7 +6,10 @@ from investigations.alerts.titles import alert_title
 from investigations.models import Alert, Trigger
 from investigations.queues.budgets import open_alerts
 from investigations.queues.next_alert import neighbour_of
+from scoring.decisions.lists import add_value_to_list, remove_from_list
+from scoring.models import FeedEvent
 from scoring.priorities import Priority
+from scoring.serving.live import answer_transactions
 from tests.desk import ids_in, seq_of
 
 
@@ -50,3 +53,30 @@ def test_each_suspected_launderer_has_an_alert(desk):
     ids = [desk.pay(f"u{number}", 0.01) for number in range(12)]
     desk.run()
     assert len(hit(ids, typology="structuring")) == 12
+
+
+def test_a_listed_party_raises_an_alert_while_it_is_listed_and_needs_no_model(desk):
+    desk.pay("ann", None, device="seen")
+    desk.store()
+    watch = add_value_to_list(desk.ana, "device", "seen", "watch", "Police request")
+    add_value_to_list(desk.ana, "user", "bo", "block", "Sanctioned", priority=Priority.URGENT)
+    add_value_to_list(desk.ana, "user", "cy", "block", "Fraud")
+    add_value_to_list(desk.ana, "user", "cy", "watch", "Fraud", priority=Priority.LOW)
+    from_file = desk.pay("di", None, device="seen")
+    desk.store()
+
+    def send(id, user, device):
+        row = {"id": id, "time": "2019-03-02", "amount": 5, "currency": "USD", "user": user, "device": device}
+        return answer_transactions(None, [row])[0][1].decision
+
+    assert [send("a", "ed", "seen"), send("b", "bo", "x"), send("c", "cy", "y")] == ["allow", "block", "block"]
+    remove_from_list(desk.ana, watch)
+    send("late", "ed", "seen")
+    desk.run()
+    desk.run()
+    assert [(alert_title(alert), alert.trigger.source, ids_in(alert)) for alert in open_alerts()] == [
+        ("User bo", "block list", {"b"}),
+        ("Device seen", "watch list", {from_file, "a"}),
+        ("User cy", "watch list", {"c"}),
+    ]
+    assert "watch" not in str(list(FeedEvent.objects.values()))

@@ -1,0 +1,71 @@
+"""The page that loads a file into a list. The browser sends the file again after its preview, so none is kept."""
+
+from django.contrib import messages
+from django.core.exceptions import BadRequest
+from django.http import HttpResponse, QueryDict
+from django.shortcuts import get_object_or_404, render
+from django.urls import reverse
+from django.utils.crypto import salted_hmac
+
+from accounts.roles import Permission
+from frontend.views.common import Request, action, page
+from frontend.views.data.mapping_settings import ENCODINGS
+from frontend.views.lists import entry_terms, term_choices
+from graphml.errors import InputError
+from graphml.humanize import count
+from scoring.decisions.list_loading import ListLoad, load_list, load_named_list
+from scoring.imports.encrypted_uploads import on_disk
+from scoring.models import NamedList
+
+MOST_BYTES = 20 * 2**20
+MOST_SHOWN, MOST_REFUSED = 20, 100
+
+
+def _named(form: QueryDict) -> NamedList | None:
+    pk = form.get("named", "")[:18]
+    return get_object_or_404(NamedList, pk=int(pk)) if pk.isdecimal() else None
+
+
+@page(Permission.WORK_CASES)
+def choose(request: Request) -> HttpResponse:
+    context = {"named": _named(request.GET), "form": request.GET, "encodings": ENCODINGS, "most_bytes": MOST_BYTES}
+    return render(request, "frontend/lists/load.html", context | term_choices())
+
+
+@action(Permission.WORK_CASES)
+def load(request: Request) -> HttpResponse:
+    """It adds only what was previewed. After another file or choice, it shows a new preview instead."""
+    named, token = _named(request.POST), _token(request)
+    preview = request.POST.get("confirmed") != token
+    try:
+        found = _load(request, named, preview)
+    except InputError as error:
+        return render(request, "frontend/lists/preview.html", {"problem": error})
+    if preview:
+        context = {"load": found, "new": found.new[:MOST_SHOWN], "refused": found.refused[:MOST_REFUSED]}
+        return render(request, "frontend/lists/preview.html", context | {"token": token})
+    rest = f"{len(found.known):,} known already, and {len(found.refused):,} refused."
+    messages.success(request, f"{count(len(found.new), 'value')} added, {rest}")
+    return HttpResponse(headers={"HX-Redirect": reverse("named_list", args=[named.pk]) if named else reverse("lists")})
+
+
+def _token(request: Request) -> str:
+    """Keyed, since a plain hash of a short file could give away a card's number."""
+    choices = [request.POST.get(name) for name in ("named", "encoding", "type", "kind", "reason", "priority", "days")]
+    digest = salted_hmac("list file", repr(choices), algorithm="sha256")
+    for chunk in request.FILES["file"].chunks() if "file" in request.FILES else ():
+        digest.update(chunk)
+    return digest.hexdigest()
+
+
+def _load(request: Request, named: NamedList | None, preview: bool) -> ListLoad:
+    form, file = request.POST, request.FILES.get("file")
+    if (encoding := form.get("encoding", "")) not in ENCODINGS:
+        raise BadRequest("encoding is not one of the choices.")
+    if file is None or (file.size or 0) > MOST_BYTES:
+        raise InputError(f"Choose a file of up to {MOST_BYTES // 2**20} MB.")
+    with on_disk(file, "The file") as path:
+        if named:
+            return load_named_list(request.user, named, path, encoding or "utf-8", preview=preview)
+        source = path, encoding or "utf-8", form.get("type", "")
+        return load_list(request.user, *source, *entry_terms(form), preview=preview)
