@@ -50,9 +50,10 @@ def measure(alert: "Alert", show: bool) -> Counter[str]:
     from graphml.progress import silent
     from investigations.reports.contents import Contents
     from investigations.reports.draft_job import request_draft, run_draft
+    from investigations.reports.llm.edits import share_changed
 
     report = start(alert)
-    composed, began = Contents(report).checked, time.monotonic()
+    text, composed, began = report.narrative, Contents(report).checked, time.monotonic()
     draft = request_draft(User.objects.get(username="analyst"), report)
     run_draft(silent, draft.pk)
     seconds = round(time.monotonic() - began)
@@ -65,10 +66,12 @@ def measure(alert: "Alert", show: bool) -> Counter[str]:
             "paragraphs": len(report.narrative.split("\n\n")),
             "sent": len(draft.paragraphs),
             "the model's": len(own),
-            "at the first try": sum(each["tries"] == 1 for each in own),
+            "with no wordings offered": sum(each["tries"] == 1 for each in own),
             "with no edit refused": sum(not each["faults"] for each in own),
             "a third changed": sum(each["changed"] >= 1 / 3 for each in own),
             "half changed": sum(each["changed"] >= 1 / 2 for each in own),
+            "words": (words := len(text.split())),
+            "words changed": round(words * share_changed([text], [report.narrative])),
             "sentences": len(checked.sentences),
             "contradicted": len(checked.contradicted),
             "missing": len(checked.missing),

@@ -1,6 +1,6 @@
-"""Writes a SmolLM2 or SmolLM3 folder as a GGUF file, since conda-forge's llama.cpp has no converter.
+"""Writes a SmolLM2 or SmolLM3 folder as a quantised GGUF file, without the PyTorch that llama.cpp's converter needs.
 
-It runs outside Ringtrace's environment, with `gguf`, `safetensors` and `ml_dtypes`. See docs/reports.md.
+It runs outside Ringtrace's environment, with `gguf`, `safetensors` and `ml_dtypes`. See docs/drafting.md.
 """
 
 import argparse
@@ -38,7 +38,7 @@ def add_tokenizer(writer: Any, folder: Path, splitter: str) -> None:
     writer.add_chat_template(settings.get("chat_template") or (folder / "chat_template.jinja").read_text())
 
 
-def write(folder: Path, target: Path) -> None:
+def write(folder: Path, target: Path, bits: int) -> None:
     config = json.loads((folder / "config.json").read_text())
     name, splitter = KINDS[config["model_type"]]
     architecture, layers = gguf.MODEL_ARCH[name], config["num_hidden_layers"]
@@ -64,7 +64,8 @@ def write(folder: Path, target: Path) -> None:
                 if weights.ndim == 1:
                     stored, kind = weights.astype(np.float32), None
                 else:
-                    stored, kind = weights.view(np.uint16), gguf.GGMLQuantizationType.BF16
+                    kind = gguf.GGMLQuantizationType["Q8_0" if "embed" in key else f"Q{bits}_0"]
+                    stored = gguf.quants.quantize(weights.astype(np.float32), kind)
                 writer.add_tensor(names.get_name(key, try_suffixes=[".weight"]), stored, raw_dtype=kind)
     writer.write_header_to_file()
     writer.write_kv_data_to_file()
@@ -76,4 +77,5 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("target", type=Path)
+    parser.add_argument("--bits", type=int, choices=(4, 8), default=4, help="for each weight")
     write(**vars(parser.parse_args()))

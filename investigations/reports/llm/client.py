@@ -19,6 +19,7 @@ OPENAI_HOSTS = ("api.openai.com", "openai.azure.com")
 LONGEST_KEPT = 50_000  # characters of an answer
 LONGEST_QUOTE = 300
 ROOM_TO_THINK = 2_500  # tokens, which leaves over 1,500 of 4,096 for the prompt
+TEMPERATURE = 0.5  # at the 1.0 that Ollama otherwise takes, a small model garbles slots
 Cause = Draft.Cause
 Message = dict[str, str]
 # Records a request, and returns what records its answer.
@@ -74,7 +75,12 @@ class Dialect:
         host = f".{urlsplit(address).hostname}"
         if any(host.endswith(f".{each}") for each in OPENAI_HOSTS):
             return cls("max_completion_tokens", {"store": False})
-        return cls("max_tokens", {})
+        return cls("max_tokens", {"temperature": TEMPERATURE})
+
+    def after(self, error: str) -> "Dialect":
+        """Without the field that the server's error names, as behind a gateway to OpenAI's reasoning models."""
+        limit_field = "max_completion_tokens" if "max_completion_tokens" in error else self.limit_field
+        return Dialect(limit_field, {k: v for k, v in self.extras.items() if k == "store" or k not in error})
 
 
 class Client:
@@ -111,8 +117,8 @@ class Client:
     def _ask(self, messages: list[Message], limit: int) -> _Choice:
         request = {"model": self.model, "messages": messages, self.dialect.limit_field: limit, **self.dialect.extras}
         status, body = self._post(request)
-        if status == 400 and "max_completion_tokens" in body and "max_tokens" in request:  # a gateway to OpenAI
-            self.dialect = Dialect("max_completion_tokens", self.dialect.extras)
+        if status == 400 and (other := self.dialect.after(body)) != self.dialect:
+            self.dialect = other
             return self._ask(messages, limit)
         if status >= 300:
             raise _refused(status, self._quoted(body))

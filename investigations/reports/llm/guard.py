@@ -27,16 +27,28 @@ TURNS = [
     ),
     (rf"{_S} (in turn |)sent ((?:a further |a total of )?{_S}) back", r"\1 \2returned \3"),
     (rf"^{_S} was used by {_S}", r"\2 used \1"),
-    (rf"^the investigation identified {_S}", r"\1 was identified by the investigation"),
-    (rf"^the investigation identified {_S}", r"\1 were identified by the investigation"),
+    (rf"^the investigation identified {_S}(?= as an? )", r"\1 was identified by the investigation"),
+    (rf"^the investigation identified {_S}(?! as an? )", r"\1 were identified by the investigation"),
+    (rf"(a payment of {_S}) went", r"\1 was sent"),
+    (rf"((?:totaling|net total of) {_S}) went", r"\1 were sent"),
     (r"in which money returns (through intermediaries) (to where it set out)", r"in which money returns \2 \1"),
     (rf"(recipient.*), with {_S}", r"\1, receiving \2"),
     (rf"(source.*), with {_S}", r"\1, sending \2"),
     (r"in which money returns", "with money returning"),
     (rf"^(the (?:subject|victim)s?) (is|are) {_S}\.", r"\3 \2 \1."),
     (rf"^(transaction monitoring) raised {_S}", r"\2 was raised by \1"),
-    (rf"^(the transactions|{_S}) involved {_S}\.", r"\3 was involved in \1."),
 ]
+# Bad grammar that such steps can lead to, in tokens' keys.
+SLIPS = re.compile(
+    r"""\b(?: a\ [aeiou]\w+ | an\ [b-df-hj-np-tv-z]\w+ | (?P<word>[a-z]+)\ (?P=word)
+    | (?:the|this|these|an?)\ (?:the|this|these|an?) | the\ (?:is|are|was|were|had|of|to|from|in|on|and|[,.(])
+    | (?:are|were)\ an?(?!\ total) | (?:is|was|an?)\ (?:money\ )?[a-z]+[^su\W]s\ \.
+    | (?:is|was|were|are|be)\ (?:mule|organi.er)
+    | have\ (?:was|were) | money\ (?:are|were) | funds\ (?:is|was|returns|comes|flows|goes|moves|circulates|cycles)
+    | (?:transferred|sent|remitted|transmitted|disbursed|dispatched|paid\ out)\ (?:NAME|any\ of)
+    )(?!\w)""",
+    re.VERBOSE,
+)
 # A phrase that moves stays between these, so that it says nothing of another clause.
 CLAUSE_STARTS = {
     "and",
@@ -88,7 +100,13 @@ def fault_in(written: str, statement: Statement) -> str:
     if reached < len(tokens):
         rest = " ".join(map(str, tokens[reached : reached + 4])).replace(" ,", ",").replace(" .", ".")
         return f"It may not mean the same, from “{rest}”." if rest != "." else "It leaves something out."
+    if slips := _slips(tokens) - _slips(tokens_of(statement.template, statement.slots)):
+        return f"Its grammar is wrong at “{min(slips).lower()}”."
     return ""
+
+
+def _slips(tokens: Tokens) -> set[str]:
+    return {found[0] for found in SLIPS.finditer(" ".join(token.key for token in tokens))}
 
 
 def tokens_of(template: str, slots: Mapping[str, Slot]) -> Tokens:

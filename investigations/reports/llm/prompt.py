@@ -10,7 +10,8 @@ MOST_CHARACTERS = 900  # of templates in one request
 INSTRUCTIONS = """\
 You edit a suspicious activity report. Reword each numbered sentence in plain, formal English, with exactly the same \
 meaning. Replace its verbs and phrases with close synonyms, and never copy a sentence. Keep every {slot} and bracket \
-as it is. Add no detail and leave nothing out. Answer with the numbered sentences alone, one on each line."""
+as it is. A {count} has its own noun, as in "three payments", and a {period} its own preposition, as in "on 3 May". \
+Add no detail and leave nothing out. Answer with the numbered sentences alone, one on each line."""
 MOST_SUGGESTIONS = 12
 
 # Each is a request and its answer. None is a sentence of the composer's, so copying one gains nothing.
@@ -43,16 +44,22 @@ EXAMPLES = [
         ),
     },
 ]
+# The last example is offered these, to show what to do with an offer.
+EXAMPLE_SUGGESTIONS = {"in {count}": "across {count}", "in those": "during those", "visited": "attended"}
 
 
 def messages(templates: Sequence[str], suggestions: Mapping[str, str]) -> list[Message]:
     """All but the last are the same in every request, so that a server can keep them in its prompt cache."""
     turns = [("system", INSTRUCTIONS)]
     for example in EXAMPLES:
-        turns += [("user", _numbered(list(example))), ("assistant", _numbered(list(example.values())))]
-    offered = ", ".join(f'"{new}" for "{old}"' for old, new in list(suggestions.items())[:MOST_SUGGESTIONS])
-    advice = f"\n\nChange as many words as you can. You may write {offered}." if offered else ""
-    return [{"role": role, "content": text} for role, text in [*turns, ("user", _numbered(templates) + advice)]]
+        request = _request(list(example), EXAMPLE_SUGGESTIONS if example is EXAMPLES[-1] else {})
+        turns += [("user", request), ("assistant", _numbered(list(example.values())))]
+    return [{"role": role, "content": text} for role, text in [*turns, ("user", _request(templates, suggestions))]]
+
+
+def _request(templates: Sequence[str], suggestions: Mapping[str, str]) -> str:
+    offered = "; ".join(f"{old} -> {new}" for old, new in list(suggestions.items())[:MOST_SUGGESTIONS])
+    return _numbered(templates) + (f"\n\nWordings that you may use: {offered}" if offered else "")
 
 
 def _numbered(sentences: Sequence[str]) -> str:
@@ -80,7 +87,7 @@ def sentences_in(answer: str, count: int) -> list[str]:
     """The answer's sentence for each number, or an empty one. Whatever else it says is dropped."""
     lines = [line for each in answer.replace("**", "").replace("\u2019", "'").splitlines() if (line := each.strip())]
     numbered = {int(found[1]): found[2] for line in lines if (found := re.fullmatch(r"(\d{1,3})[.)]\s+(.+)", line))}
-    if not numbered and len(lines) == count:
-        numbered = dict(enumerate(lines, 1))
+    if len(found_lines := [numbered[number] for number in sorted(numbered)] or lines) == count:
+        numbered = dict(enumerate(found_lines, 1))  # a small model may go on counting from its examples
     sentences = (" ".join(numbered.get(number, "").split()) for number in range(1, count + 1))
     return [each and f"{each.removesuffix('.')}." for each in sentences]

@@ -12,7 +12,7 @@ from investigations.reports.actions import add_fact, edit_narrative
 from investigations.reports.contents import Contents
 from investigations.reports.draft_job import latest_draft, request_draft, run_draft, worded_paragraphs
 from investigations.reports.llm import drafter
-from investigations.reports.llm.client import ROOM_TO_THINK, Dialect
+from investigations.reports.llm.client import ROOM_TO_THINK, TEMPERATURE, Dialect
 from investigations.reports.workflow import start_report
 from jobs.runner import run_next
 from tests.desk import audited
@@ -66,7 +66,7 @@ def test_the_model_words_templates_and_code_fills_them_in(desk, report, server):
     assert all(each["text"] == each["composed"] for each in draft.paragraphs if not each["by_model"])
     assert [(each.sent, each.status) for each in draft.exchanges.all()] == [(each, 200) for each in server.requests]
     assert len({json.dumps(each["messages"][:-1]) for each in server.requests}) == 1
-    assert all(set(each) == {"model", "messages", "max_tokens"} for each in server.requests)
+    assert all(set(each) == {"model", "messages", "max_tokens", "temperature"} for each in server.requests)
     assert len(audited("report.draft_requested")) == 1
 
     server.requests.clear()
@@ -79,7 +79,8 @@ def test_no_name_figure_or_typed_text_is_sent(desk, report, server):
     server.answers = [faithful]
     drafted(desk, report)
     assert "lives abroad" in report.narrative and "One device" in report.narrative
-    sent = " ".join(sentence for request in server.requests for sentence in asked(request))
+    sent = re.sub(r"(?m)^\d\. ", "", "\n".join(request["messages"][-1]["content"] for request in server.requests))
+    assert "Wordings" in sent
     assert not re.search(r"(?i)zorblat|quixel|gwen|hope|ignore|abroad|passport|one device|\bana\b", sent)
     assert not re.search(r"\d", re.sub(r"\{\w+\}", "", sent))
 
@@ -142,10 +143,7 @@ def test_after_a_near_copy_the_model_is_offered_wordings(desk, report, server):
     server.answers = [wording(str), faithful]
     first = drafted(desk, report).paragraphs[0]
     assert (first["by_model"], first["tries"]) == (True, 2)
-    assert ['"where" for "in which"' in each["messages"][-1]["content"] for each in server.requests[:2]] == [
-        False,
-        True,
-    ]
+    assert ["in which -> where" in each["messages"][-1]["content"] for each in server.requests[:2]] == [False, True]
 
 
 def test_what_was_worded_before_the_server_failed_is_kept(desk, report, server):
@@ -153,6 +151,15 @@ def test_what_was_worded_before_the_server_failed_is_kept(desk, report, server):
     draft = drafted(desk, report)
     assert (draft.state, len(server.requests)) == ("done", 2) and "Slow down." in draft.stopped_by
     assert [number for number, _ in worded_paragraphs(report)] == [1]
+
+
+def test_a_paragraph_that_fails_keeps_its_composed_form_and_the_next_is_asked_for(desk, report, server):
+    composed = report.narrative.split("\n\n")
+    server.answers = [*[completion("1. This report", "length")] * drafter.MOST_TRIES, faithful]
+    draft = drafted(desk, report)
+    assert (draft.state, draft.stopped_by) == ("done", "") and "cut off" in " ".join(draft.paragraphs[0]["faults"])
+    first, *rest = report.narrative.split("\n\n")
+    assert first == composed[0] and rest != composed[1:]
 
 
 def test_content_may_come_in_parts_and_after_thoughts(desk, report, server):
@@ -171,10 +178,14 @@ def test_content_may_come_in_parts_and_after_thoughts(desk, report, server):
 
 def test_each_server_gets_only_the_fields_that_it_knows(desk, report, server):
     assert Dialect.of("https://api.openai.com/v1") == Dialect("max_completion_tokens", {"store": False})
-    assert Dialect.of("https://api.openai.com.example/v1") == Dialect("max_tokens", {})
-    server.answers = [error(400, "Unsupported parameter: 'max_tokens'. Use 'max_completion_tokens'."), faithful]
+    assert Dialect.of("https://api.openai.com.example/v1") == Dialect("max_tokens", {"temperature": TEMPERATURE})
+    server.answers = [
+        error(400, "Unsupported parameter: 'max_tokens'. Use 'max_completion_tokens'."),
+        error(400, "Unsupported value: 'temperature' does not support 0.5 with this model."),
+        faithful,
+    ]
     assert drafted(desk, report).state == "done"
-    assert all(set(each) == {"model", "messages", "max_completion_tokens"} for each in server.requests[1:])
+    assert all(set(each) == {"model", "messages", "max_completion_tokens"} for each in server.requests[2:])
 
 
 def error(status, message):

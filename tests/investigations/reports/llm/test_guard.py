@@ -9,6 +9,7 @@ from investigations.reports.llm import prompt
 from investigations.reports.llm.client import ROOM_TO_THINK
 from investigations.reports.llm.edits import mended, suggested_edits, without_refused_edits
 from investigations.reports.llm.guard import SLOT, fault_in
+from tests.investigations.reports.random_sheets import random_sheet
 from tests.investigations.reports.sheets import SHEET
 
 KINDS = {"period": "period", "count": "count", "amount": "amount", "date": "date", "days": "duration", "alerts": "id"}
@@ -17,6 +18,7 @@ ATTEMPT = "{count} totaling {amount} from {payer} to {payee} were attempted but 
 CONTRAST = "In those {days}, {payer} had made {count}, none above {amount}, compared with {amount_2} on {date}."
 REFUND = "{count} totaling {amount} were refunds or reversals of payments from {payer} to {payee}."
 REVIEW = "A review of {alerts} {period} found the activity to be fraud."
+FOUND = "The investigation identified {parties} as mules."
 ROLE = "{parties} appear to have acted as mules."
 
 
@@ -84,6 +86,31 @@ def test_another_statement_is_refused(composed, written):
     assert fault_in(written, statement(composed))
 
 
+@pytest.mark.parametrize(
+    ("composed", "right", "wrong"),
+    [
+        ("There are {count}.", "There were {count}.", "There is {count}."),
+        (FOUND, "The inquiry found that {parties} were mules.", "The inquiry found that {parties} was mules."),
+        (FOUND, "{parties} were named by the inquiry as mules.", "{parties} was named by the inquiry as mules."),
+        (FOUND, "The inquiry identified {parties} as mules.", "Inquiry identified {parties} as mules."),
+        ("{parties} acted as a mule.", "{parties} was a mule.", "{parties} were a mule."),
+        (ROLE, "{parties} seem to have acted as mules.", "{parties} seems to have acted as mules."),
+        (ROLE, "{parties} appear to have served as mules.", "{parties} appear to have were mules."),
+        (REVIEW, REVIEW.replace("A review", "An analysis"), REVIEW.replace("review", "analysis")),
+        ("{payer} had not paid {payee}.", "{payer} did not pay {payee}.", "{payer} had not transferred {payee}."),
+        ("Money was passed on.", "Funds were forwarded.", "Funds was forwarded."),
+        (
+            "{count} totaling {amount} went to {payee}.",
+            "{count} worth {amount} were sent to {payee}.",
+            "{count} worth {amount} was sent to {payee}.",
+        ),
+    ],
+)
+def test_bad_grammar_is_refused(composed, right, wrong):
+    assert fault_in(right, statement(composed)) == ""
+    assert fault_in(wrong, statement(composed))
+
+
 def test_words_that_a_slot_brings_along_are_not_said_twice():
     written = "During the {Period}, the {payer} paid {amount} dollars to {payee} in {count} transactions."
     assert mended(written, statement(STAGE)) == STAGE
@@ -121,13 +148,14 @@ def test_each_composed_sentence_passes_and_no_corruption_of_it_does():
 
 
 def test_what_is_suggested_to_the_model_is_accepted():
-    tried = 0
-    for each, turn in product((each for paragraph in plan(SHEET) for each in paragraph.statements), range(3)):
+    tried, sheets = 0, (SHEET, *map(random_sheet, range(8)))
+    statements = {s.template: s for sheet in sheets for paragraph in plan(sheet) for s in paragraph.statements}
+    for each, turn in product(statements.values(), range(3)):
         for old, new in suggested_edits(each, turn).items():
             written = re.sub(rf"(?i)(?<!\w){re.escape(old)}(?!\w)", new, each.template, count=1)
             tried += written != each.template
             assert fault_in(written, each) == "", written
-    assert tried > 50
+    assert tried > 300
 
 
 def test_a_request_and_its_answer_fit_4096_tokens_however_long_the_paragraph():
@@ -140,7 +168,8 @@ def test_a_request_and_its_answer_fit_4096_tokens_however_long_the_paragraph():
 
 
 @pytest.mark.parametrize(
-    "answer", ["1. One.\n2. Two.", "Sure:\n```\n2) Two\n\n1) **One.**\n```\nAnything else?", "One.\nTwo."]
+    "answer",
+    ["1. One.\n2. Two.", "Sure:\n```\n2) Two\n\n1) **One.**\n```\nAnything else?", "One.\nTwo.", "4. One.\n5. Two."],
 )
 def test_an_answer_is_read_by_its_numbers(answer):
     assert prompt.sentences_in(answer, 2) == ["One.", "Two."]
