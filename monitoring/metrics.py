@@ -24,7 +24,7 @@ from monitoring.readiness import free_bytes
 from monitoring.shifts import shifts_since
 from scoring.events.clock import newest_time
 from scoring.events.log import last_seq
-from scoring.models import Answer, Decision, ScoringCursor, Transaction
+from scoring.models import Answer, Decision, RuleAction, RuleVersion, ScoringCursor, Transaction
 from scoring.registry.trained_models import live_model
 
 RECENT_ANSWERS = 1000
@@ -57,9 +57,9 @@ def _scoring() -> Iterator[Metric]:
         yield _gauge("unscored_transactions", "New transactions that wait for a score.", waiting)
     newest = Answer.objects.order_by("-pk").values_list("decision", "probability", "transaction__voided")
     answers = [(decision, probability) for decision, probability, voided in newest[:RECENT_ANSWERS] if not voided]
-    decisions = {
-        (name,): sum(decision == name for decision, _ in answers) for name in Decision.values if name != "challenge"
-    }
+    challenges = RuleVersion.objects.filter(action=RuleAction.CHALLENGE).exists()
+    names = [name for name in Decision.values if challenges or name != Decision.CHALLENGE]
+    decisions = {(name,): sum(decision == name for decision, _ in answers) for name in names}
     yield _gauges("recent_answers", "The API's last 1,000 answers.", ["decision"], decisions)
     yield _gauge("recent_degraded_answers", "Those of them without a score.", sum(p is None for _, p in answers))
 

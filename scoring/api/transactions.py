@@ -14,7 +14,7 @@ from accounts.roles import Permission
 from graphml.data.json_size import MAX_ROWS, exceeded_limit
 from graphml.data.json_table import parse_json
 from graphml.errors import InputError
-from scoring.models import FRAUD, LEGITIMATE, Decision, Result
+from scoring.models import FRAUD, LEGITIMATE, Decision, Result, RuleAction
 from scoring.serving.labels import receive_labels
 from scoring.serving.live import answer_transactions
 from scoring.serving.status import find_transaction, transaction_status
@@ -22,13 +22,21 @@ from scoring.serving.status import find_transaction, transaction_status
 MOST_BYTES = 32 * 2**20
 
 
+class MetRuleSerializer(serializers.Serializer[Any]):
+    id = serializers.IntegerField()
+    name = serializers.CharField()
+    version = serializers.IntegerField()
+    action = serializers.ChoiceField(RuleAction.values)
+
+
 class AnswerSerializer(serializers.Serializer[Any]):
     id = serializers.CharField()
     score = serializers.FloatField(allow_null=True, help_text="The probability of fraud.")
-    decision = serializers.ChoiceField(Decision.values)
+    decision = serializers.ChoiceField(Decision.values, help_text="Only a live rule of yours gives `challenge`.")
     reasons = serializers.ListField(child=serializers.CharField())
     model = serializers.IntegerField(allow_null=True, help_text="The id of the model that gave the score.")
     degraded = serializers.BooleanField(help_text="It is stored, but could not be scored yet.")
+    rules = MetRuleSerializer(many=True, required=False, help_text="The live rules that it met, if any.")
 
 
 class DifferenceSerializer(serializers.Serializer[Any]):
@@ -111,6 +119,7 @@ class TransactionListView(RowsView):
                 "reasons": reply.reasons,
                 "model": reply.model,
                 "degraded": reply.score is None,
+                **({"rules": [rule._asdict() for rule in reply.rules]} if reply.rules else {}),
             }
             for name, reply in answer_transactions(self.actor, rows)
         ]

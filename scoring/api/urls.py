@@ -1,7 +1,7 @@
 from django.urls import path, register_converter
 from django.urls.converters import PathConverter
 
-from scoring.api import feed, lists, models, thresholds, transactions
+from scoring.api import feed, lists, models, rules, thresholds, transactions
 
 
 class AnyText(PathConverter):
@@ -17,6 +17,8 @@ urlpatterns = [
     path("feed", feed.FeedView.as_view()),
     path("lists", lists.ListEntryViewSet.as_view({"get": "list_entries", "post": "add"})),
     path("lists/<int:pk>", lists.ListEntryViewSet.as_view({"delete": "remove"})),
+    path("rules", rules.RuleViewSet.as_view({"get": "list_rules", "post": "add"})),
+    path("rules/<int:pk>", rules.RuleViewSet.as_view({"get": "retrieve", "patch": "change"})),
     path("thresholds", thresholds.ThresholdsViewSet.as_view({"get": "retrieve", "put": "set_rates"})),
     path("thresholds/preview", thresholds.ThresholdsViewSet.as_view({"get": "preview"})),
     path("models", models.TrainedModelViewSet.as_view({"get": "list_models"})),

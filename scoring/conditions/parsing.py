@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 
 from graphml.clock import to_datetime
+from graphml.data.header import is_feature
+from graphml.data.mapping import Mapping
 from graphml.expressions import parts
 from graphml.expressions.checker import check_condition
 from graphml.expressions.columns import Column, Columns, Kind
@@ -38,6 +40,14 @@ def stored_vocabulary(hindsight: bool = False, extra: tuple[Column, ...] = ()) -
         return Vocabulary(Columns(None, [], extra))
     mapping = mapping_of(version)
     return Vocabulary(Columns(mapping, version.feature_columns, extra), mapping.timezone, hindsight)
+
+
+def rule_vocabulary(mapping: Mapping | None = None, new_features: Iterable[str] = ()) -> Vocabulary:
+    """For rules that are to run, under the mapping or a coming one. A dropped feature is blank, so it is left out."""
+    version = required_version()
+    mapping = mapping or mapping_of(version)
+    features = [name for name in dict.fromkeys([*version.feature_columns, *new_features]) if is_feature(mapping, name)]
+    return Vocabulary(Columns(mapping, features), mapping.timezone)
 
 
 def _version(extra: tuple[Column, ...]) -> MappingVersion | None:

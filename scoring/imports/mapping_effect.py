@@ -8,9 +8,12 @@ from graphml.data.canonical_names import quoted
 from graphml.data.mapping import Mapping
 from graphml.errors import InputError
 from graphml.humanize import count
+from scoring.conditions.parsing import rule_vocabulary
 from scoring.imports.staging import KEYS_IN_MEMORY, StagedFile
 from scoring.models import Transaction
 from scoring.registry.trained_models import live_model
+from scoring.rules.periods import running_periods
+from scoring.rules.rule_set import misfits
 from scoring.sources.mappings import clashing_keys, mapping_changes, mapping_of, required_version
 
 
@@ -25,6 +28,22 @@ class UnacceptedChangeError(InputError):
 
 def effect_of(mapping: Mapping, files: Sequence[StagedFile]) -> list[str]:
     """Sentences; none if the mapping only reads files differently."""
+    return [*_on_rules(mapping, files), *_on_models(mapping, files)]
+
+
+def _on_rules(mapping: Mapping, files: Sequence[StagedFile]) -> list[str]:
+    if not (periods := list(running_periods())):
+        return []
+    features = [name for file in files for name in file.feature_columns]
+    before, after = misfits(periods, rule_vocabulary()), misfits(periods, rule_vocabulary(mapping, features))
+    return [
+        f"The {period.state} rule {quoted(period.rule.name)} would stop working, and be skipped. {cause}"
+        for period, cause in after.items()
+        if period not in before
+    ]
+
+
+def _on_models(mapping: Mapping, files: Sequence[StagedFile]) -> list[str]:
     live = live_model()
     if live and (keys := clashing_keys(live.mapping, mapping)):
         return [f"The live {live} was trained with another {keys}, so nothing is scored until a new model is live."]

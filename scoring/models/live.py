@@ -26,7 +26,7 @@ class Answer(AppendOnly):
     model = models.ForeignKey(TrainedModel, null=True, on_delete=models.PROTECT, db_index=False, related_name="+")
     probability = models.FloatField(null=True)
     decision = models.CharField(max_length=10, choices=Decision)
-    held = models.BooleanField()  # its score or amount, and no list, kept it from being allowed
+    held = models.BooleanField()  # its score or amount kept it from being allowed, and no list decided
     reasons = models.JSONField()
     rules = models.JSONField(null=True)  # the live rules that it met, as they were named then
     created_at = models.DateTimeField(default=timezone.now)

@@ -1,5 +1,7 @@
 """The tables of rules: their versions, the periods in which those ran, and their hits."""
 
+from datetime import datetime
+
 from django.conf import settings
 from django.db import models
 from django.db.models import Q
@@ -8,7 +10,7 @@ from django.utils import timezone
 from accounts.append_only import AppendOnly
 from scoring.models.events import Transaction
 
-__all__ = ["Rule", "RuleAction", "RuleCursor", "RuleHit", "RulePeriod", "RuleState", "RuleVersion"]
+__all__ = ["ALERTING", "Rule", "RuleAction", "RuleCursor", "RuleHit", "RulePeriod", "RuleState", "RuleVersion"]
 
 
 class RuleAction(models.TextChoices):
@@ -17,6 +19,9 @@ class RuleAction(models.TextChoices):
     REVIEW = "review"
     BLOCK = "block"
     ALERT = "alert"  # it changes no decision
+
+
+ALERTING = frozenset({RuleAction.REVIEW, RuleAction.BLOCK, RuleAction.ALERT})
 
 
 class RuleState(models.TextChoices):
@@ -116,6 +121,10 @@ class RulePeriod(models.Model):
     def is_running(self) -> bool:
         return self.ended_at is None and not self.version.has_expired
 
+    def covers(self, seq: int, time: datetime) -> bool:
+        is_history = self.covers_from is not None and time < self.covers_from
+        return self.after_seq < seq and (self.last_seq is None or seq <= self.last_seq) and not is_history
+
 
 class RuleHit(models.Model):
     """A transaction that met a running version's condition when it was decided."""
@@ -134,6 +143,7 @@ class RuleHit(models.Model):
 
 
 class RuleCursor(models.Model):
-    """The one row that says how far the rules have been run on the files' rows."""
+    """The one row that says how far the rules have been run on the files' rows, and when the running ones changed."""
 
     checked_to = models.BigIntegerField(default=0)  # a seq
+    changed_at = models.DateTimeField(default=timezone.now)  # every process then compiles them anew

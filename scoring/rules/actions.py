@@ -11,11 +11,14 @@ from accounts.models import User
 from accounts.roles import Permission, require
 from graphml.data.canonical_names import quoted
 from graphml.errors import InputError
-from scoring.conditions.parsing import parse_condition, stored_condition
+from graphml.expressions.checker import check_condition
+from scoring.conditions.parsing import parse_condition, rule_vocabulary
 from scoring.errors import StaleError
 from scoring.models import Rule, RuleAction, RuleState, RuleVersion
-from scoring.rules.periods import end_expired_rules, end_period, start_period
+from scoring.priorities import Priority
+from scoring.rules.periods import end_expired_rules, end_period, note_change, start_period
 from scoring.typed_text import checked_text
+from scoring.typologies import Typology
 
 LONGEST_NAME = 100
 LONGEST_NOTE = 2000
@@ -27,7 +30,7 @@ class RuleTerms:
 
     when: str
     action: str
-    priority: str = ""
+    priority: str = Priority.HIGH.word
     typology: str = ""
     expires_at: datetime | None = None
     note: str = ""
@@ -67,21 +70,20 @@ def edit_rule(
     terms = terms if terms == before else _checked_terms(terms, before)  # it reads rows, so before the lock
     with audit.locked():
         rule.refresh_from_db()
-        if (newest := rule.newest) != version or based_on not in (None, newest.number):
-            raise StaleError(
-                f"{newest.author or 'Someone'} has saved version {newest.number} meanwhile. Look at it, and save again."
-            )
+        _refuse_if_stale(rule, version.number, based_on)
         if name is not None and name != rule.name:
             _rename(actor, rule, name)
         if terms != before:
-            version = RuleVersion.objects.create(rule=rule, number=newest.number + 1, author=actor, **asdict(terms))
+            version = RuleVersion.objects.create(rule=rule, number=version.number + 1, author=actor, **asdict(terms))
             audit.record(actor, "rule.edited", rule, name=rule.name, version=version.number, **asdict(terms))
         if state is not None:
             _set_state(actor, rule, state, version)
     return version
 
 
-def set_rule_state(actor: User | None, rule: Rule, state: str, number: int | None = None) -> None:
+def set_rule_state(
+    actor: User | None, rule: Rule, state: str, number: int | None = None, based_on: int | None = None
+) -> None:
     """Give a version a state, in place of the one that has it. Making an earlier version live rolls the rule back.
 
     Without `number`, the newest version goes live or into shadow, and "draft" stops all. "Retired" always does.
@@ -89,6 +91,7 @@ def set_rule_state(actor: User | None, rule: Rule, state: str, number: int | Non
     require(actor, Permission.RELEASE_RULES if state == RuleState.LIVE else Permission.DRAFT_RULES)
     with audit.locked():
         rule.refresh_from_db()
+        _refuse_if_stale(rule, based_on)
         version = next((each for each in rule.versions.all() if each.number == number), None)
         if number is not None and version is None:
             raise InputError(f"The rule has no version {number}.")
@@ -134,13 +137,21 @@ def _rename(actor: User | None, rule: Rule, name: str) -> None:
     audit.record(actor, "rule.renamed", rule, name=name, former_name=rule.name)
     rule.name = name
     rule.save(update_fields=["name"])
+    note_change()
+
+
+def _refuse_if_stale(rule: Rule, *seen: int | None) -> None:
+    newest = rule.newest
+    if set(seen) - {None, newest.number}:
+        author = newest.author.username if newest.author else "Someone"
+        raise StaleError(f"{author} has saved version {newest.number} meanwhile. Look at it, and try again.")
 
 
 def _refuse_unless_runnable(version: RuleVersion) -> None:
     if version.has_expired:
         raise InputError(f"Version {version.number} has expired. Save it with a later expiry, or with none.")
     try:
-        stored_condition(version.when)
+        check_condition(version.when, rule_vocabulary())
     except InputError as error:
         raise InputError(f"Version {version.number} no longer fits the mapping. {error}") from None
 
@@ -158,7 +169,11 @@ def _checked_name(name: str) -> str:
 def _checked_terms(terms: RuleTerms, before: RuleTerms | None = None) -> RuleTerms:
     if terms.action not in RuleAction.values:
         raise InputError(f"There is no action {quoted(terms.action)}. The actions are {', '.join(RuleAction.values)}.")
+    if terms.typology not in ("", *Typology.values):
+        raise InputError(f"There is no typology {quoted(terms.typology)}. They are {', '.join(Typology.values)}.")
     if terms.expires_at is not None and terms.expires_at <= timezone.now():
         raise InputError("The expiry is in the past.")
+    priority = Priority.named(terms.priority or RuleTerms.priority).word
     when = terms.when if before and terms.when == before.when else parse_condition(terms.when).text
-    return replace(terms, when=when, note=checked_text(terms.note, "note", LONGEST_NOTE, required=False))
+    note = checked_text(terms.note, "note", LONGEST_NOTE, required=False)
+    return replace(terms, when=when, priority=priority, note=note)

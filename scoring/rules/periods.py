@@ -13,6 +13,7 @@ from scoring.events.log import locked_log
 from scoring.models import Rule, RuleCursor, RulePeriod, RuleState, RuleVersion
 from scoring.outbound import feed
 from scoring.registry.trained_models import RECENT
+from scoring.rules.met_rules import MetRule
 
 MOST_RUNNING = 500
 
@@ -63,9 +64,14 @@ def end_expired_rules() -> None:
                 end_period(None, period)
 
 
+def note_change() -> None:
+    """Have every process compile the rules anew for its next payment."""
+    RuleCursor.objects.update(changed_at=timezone.now())
+
+
 def _announce(actor: User | None, kind: str, period: RulePeriod, **details: Any) -> None:
     rule, version = period.rule, period.version
+    note_change()
     audit.record(actor, kind, rule, name=rule.name, version=version.number, state=period.state, **details)
     if period.state == RuleState.LIVE:
-        named = {"id": rule.pk, "name": rule.name, "version": version.number, "action": version.action}
-        feed.publish(kind, rule=named, expires_at=version.expires_at, **details)
+        feed.publish(kind, rule=MetRule.of(period)._asdict(), expires_at=version.expires_at, **details)

@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 import polars as pl
-from django.db import transaction
+from django.db import DatabaseError, transaction
 from django.db.models import Max, QuerySet
 from django.forms import model_to_dict
 from django.utils import timezone
@@ -15,21 +15,23 @@ from graphml.progress import Progress
 from jobs.queue import enqueue
 from scoring.db import bulk_sql
 from scoring.decisions.thresholds import recalibrate_if_due
+from scoring.events.log import last_seq
 from scoring.features.columns import stored_columns
 from scoring.features.history import current_history
 from scoring.models import Answer, Score, ScoringCursor, TrainedModel, Transaction
 from scoring.registry import trained_models
 from scoring.registry.backfill import backfill_recent_scores, repair_fit_times
+from scoring.rules.file_rows import check_file_rows
 from scoring.sources.mappings import mapping_of, required_version
 
 ROWS_PER_STEP = 25_000
 
 
 def score_pending(progress: Progress) -> dict[str, int]:
-    """The "score" job: first what a promotion asked for, then every transaction stored since the last run."""
+    """The "score" job: first what a promotion asked for, then the scores and rules of all that is new."""
     repair_fit_times()
     backfill_recent_scores()
-    scored, done, backlog = 0, 0, None
+    scored, done, backlog, stored_to = 0, 0, None, last_seq()
     while (cursor := ScoringCursor.objects.first()) and (trained := trained_models.live_model()):
         if backlog is None or not backlog.is_for(cursor, trained):
             backlog = _Backlog(cursor, trained, done)
@@ -40,8 +42,16 @@ def score_pending(progress: Progress) -> dict[str, int]:
         unscored = _without_score(trained, seqs)
         if unscored:
             progress("Scoring", done / max(backlog.total, done + len(seqs)))
-        if _store(_scores(trained, unscored), seqs, trained, cursor, last_score):
+        try:
+            scores = _scores(trained, unscored)
+        except Exception as error:
+            if not isinstance(error, DatabaseError):  # as for a live payment, the rules don't wait for a broken model
+                check_file_rows(stored_to, progress)
+                enqueue("rings")
+            raise
+        if _store(scores, seqs, trained, cursor, last_score):
             scored, done = scored + len(unscored), done + len(seqs)
+    check_file_rows(stored_to, progress)
     recalibrate_if_due()
     enqueue("rings")
     return {"scored": scored}

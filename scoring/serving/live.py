@@ -14,6 +14,7 @@ from scoring.decisions.reasons import brief_reasons
 from scoring.errors import RowsError, problems_in
 from scoring.features.history import current_history
 from scoring.models import Transaction
+from scoring.rules.met_rules import live_rules_among
 from scoring.serving.answers import store_replies, stored_replies
 from scoring.serving.batch import newest_scores
 from scoring.serving.intake import StoredRequest, store_rows
@@ -54,11 +55,15 @@ def _answer(config: LiveConfig, stored: StoredRequest, earlier: list[int]) -> di
     fresh, reasons, cutoff = _score(config, [seq for seq in entities if seq not in scores])
     scores |= fresh
     listed = config.list_matches(entities)
+    hits = config.rules.hits(list(entities), {seq: score for seq, (_, score) in scores.items()})
+    met = {seq: live_rules_among(periods) for seq, periods in hits.items()}
     replies = {
-        seq: config.policy.reply(scores.get(seq), amounts[seq], listed.get(seq, []), reasons.get(seq, []))
+        seq: config.policy.reply(
+            scores.get(seq), amounts[seq], listed.get(seq, []), reasons.get(seq, []), met.get(seq, ())
+        )
         for seq in entities
     }
-    return store_replies(replies, list(fresh), cutoff)
+    return store_replies(replies, list(fresh), cutoff, hits)
 
 
 def _score(config: LiveConfig, seqs: list[int]) -> tuple[Scores, dict[int, list[str]], int]:

@@ -1,4 +1,4 @@
-"""The mapping, model and thresholds for a live request. They are read in one query, so every process is current."""
+"""The mapping, model, rules and thresholds for a live request. One query keeps every process current."""
 
 from dataclasses import dataclass
 from functools import lru_cache
@@ -18,6 +18,7 @@ from scoring.features.columns import StoredColumns
 from scoring.features.embedding_cache import InProcessCache, embedding_cache
 from scoring.models import MappingVersion, TrainedModel
 from scoring.registry import trained_models
+from scoring.rules.rule_set import LAST_RULE_CHANGE, RuleSet, running_rules
 from scoring.sources.mappings import mapping_of, required_version
 
 if TYPE_CHECKING:
@@ -26,8 +27,9 @@ if TYPE_CHECKING:
 SOURCE = "API"
 _QUERY = f"""
 SELECT CAST(log.uid AS text), mapping.id, CAST(mapping.feature_columns AS text), ({NEWEST_PATTERN}),
-       model.id, model.name, model.folder, model.checksum,
-       rates.model_id, rates.review_from, rates.block_from, model.amount_limit
+       ({LAST_RULE_CHANGE}), model.id, model.name, model.folder, model.checksum,
+       rates.model_id, rates.review_from, rates.block_from, model.amount_limit,
+       rates.id IS NOT NULL AND rates.model_id IS NULL
 FROM scoring_mappingversion mapping
 LEFT JOIN scoring_eventlog log ON true
 LEFT JOIN scoring_trainedmodel model ON model.is_live
@@ -58,6 +60,7 @@ class LiveConfig:
     trained: TrainedModel | None
     policy: DecisionPolicy
     patterns: PatternIndex
+    rules: RuleSet
 
     def list_matches(self, rows: dict[int, Links]) -> dict[int, list[ListMatch]]:
         return list_matches(rows, self.intake.schema, self.patterns)
@@ -76,11 +79,12 @@ def current_live_config() -> LiveConfig:
     if not (found := bulk_sql.fetch(_QUERY, [])):
         required_version()
         return current_live_config()
-    log, version, features, newest_pattern, model_id, name, folder, checksum, *thresholds = found[0]
+    log, version, features, newest_pattern, rule_change, model_id, name, folder, checksum, *thresholds = found[0]
     trained = TrainedModel(pk=model_id, name=name, folder=folder, checksum=checksum) if model_id else None
     intake = _intake_config(log, version, features)
     policy = DecisionPolicy(trained is not None, intake.mapping.base_currency, *thresholds)
-    return LiveConfig(intake, trained, policy, pattern_index(newest_pattern))
+    rules = running_rules(rule_change, intake)
+    return LiveConfig(intake, trained, policy, pattern_index(newest_pattern), rules)
 
 
 @lru_cache(maxsize=1)

@@ -10,6 +10,7 @@ from scoring.decisions.list_matches import list_matches_at
 from scoring.events.differences import amendments_of
 from scoring.events.precedence import UNDOING, VERDICT_SOURCE
 from scoring.models import LABEL, Answer, Decision, Entity, Fact, Result, Transaction
+from scoring.rules.met_rules import rules_met_by
 from scoring.serving.answers import stored_replies
 from scoring.serving.batch import newest_scores
 from scoring.serving.live_config import current_live_config
@@ -22,13 +23,14 @@ def find_transaction(name: str) -> Transaction | None:
 
 
 def transaction_status(row: Transaction) -> dict[str, Any]:
-    """The final decision is an analyst's verdict, or else the first answer, or else what the newest score earns."""
+    """The final decision is an analyst's verdict, or else the first answer, or else what the policy gives it."""
     scored, first = newest_scores([row.seq]).get(row.seq), stored_replies([row.seq]).get(row.seq)
     reply = first
     if reply is None or (reply.score is None and scored):
         config = current_live_config()
         listed = list_matches_at(_open_until(row), {row.seq: row.entities}, config.intake.schema).get(row.seq, [])
-        reply = config.policy.reply(scored, row.base_amount, listed, [])
+        rules = first.rules if first else rules_met_by([row.seq])
+        reply = config.policy.reply(scored, row.base_amount, listed, [], rules)
     labels = list(row.facts.filter(name=LABEL, known_at__lte=timezone.now()).order_by("known_at", "seq"))
     decision, reasons = reply.decision, reply.reasons
     if verdict := _verdict(labels):
@@ -48,6 +50,7 @@ def transaction_status(row: Transaction) -> dict[str, Any]:
         "degraded": scored is None,
         "decision": decision,
         "reasons": reasons,
+        **({"rules": reply.rules} if reply.rules else {}),
         "first_decision": first and first.decision,
         "label": labels[-1].value if labels and labels[-1].bad is not None else None,
     }

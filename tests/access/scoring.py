@@ -1,7 +1,8 @@
 from accounts.api_keys import create_key
 from scoring.decisions.lists import add_to_list
 from scoring.decisions.named_lists import change_list, create_list
-from tests.access.routes import ADMIN, EVERYONE, READERS, WORKERS, delete, get, post, put
+from scoring.rules.actions import RuleTerms, create_rule
+from tests.access.routes import ADMIN, EVERYONE, READERS, WORKERS, delete, get, patch, post, put
 
 WATCHERS = ADMIN | {"auditor"}
 SENDERS = ADMIN | {"service"}
@@ -14,6 +15,7 @@ def prepare(world):
     change_list(None, world.named, ["GB"])
     world.named_value = world.named.entries.get()
     world.key, _ = create_key(None, "checkout", ["service"])
+    world.drafted = create_rule(None, "Drafted", RuleTerms("amount > 5", "alert"))
 
 
 ROUTES = [
@@ -59,6 +61,10 @@ ROUTES = [
     delete("/api/v1/named-lists/{named.pk}", WORKERS),
     get("/api/v1/named-lists/{named.pk}/values", READERS),
     post("/api/v1/named-lists/{named.pk}/values", WORKERS, {"add": ["IE"]}, answers=(200,)),
+    get("/api/v1/rules", READERS),
+    post("/api/v1/rules", WORKERS, {"name": "New", "when": "amount > 1", "action": "review"}, answers=(201,)),
+    get("/api/v1/rules/{drafted.pk}", READERS),
+    patch("/api/v1/rules/{drafted.pk}", WORKERS, {"state": "shadow"}),
     get("/api/v1/thresholds", WATCHERS, answers=(404,)),
     put("/api/v1/thresholds", ADMIN, RATES),
     get("/api/v1/thresholds/preview", WATCHERS, RATES, answers=(400,)),

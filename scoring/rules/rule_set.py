@@ -1,0 +1,112 @@
+"""Running rules on transactions. One that can't be worked out is skipped, and its failure is kept for a notice."""
+
+import logging
+import time
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+
+import numpy as np
+from django.db import DatabaseError
+from django.utils import timezone
+
+from graphml.errors import InputError
+from graphml.expressions.checker import check_condition
+from graphml.expressions.terms import Condition, hits_of
+from graphml.expressions.values import Bools
+from graphml.expressions.vocabulary import Vocabulary
+from scoring.conditions.parsing import rule_vocabulary
+from scoring.conditions.rows import rows_of
+from scoring.db import bulk_sql
+from scoring.models import ALERTING, RulePeriod, RuleState
+from scoring.rules.periods import running_periods
+
+logger = logging.getLogger(__name__)
+
+LAST_RULE_CHANGE = "SELECT changed_at FROM scoring_rulecursor"
+SECONDS_BETWEEN_FAILURES = 60  # a process notes no more of one rule's
+
+Hits = dict[int, list[RulePeriod]]  # by seq, for the rows that have any
+
+
+class RuleSet:
+    """Rules with their conditions compiled. The periods come with their rule and version."""
+
+    def __init__(self, periods: Sequence[RulePeriod]) -> None:
+        self._periods, self._conditions = list[RulePeriod](), list[Condition]()
+        self._noted: dict[int, float] = {}
+        if not periods:
+            return
+        vocabulary = rule_vocabulary()
+        for period in periods:
+            try:
+                self._conditions.append(check_condition(period.version.when, vocabulary))
+                self._periods.append(period)
+            except Exception as error:
+                self._note_failure(period, error)
+
+    def hits(self, seqs: list[int], scores: dict[int, float] | None = None) -> Hits:
+        """`scores` has those that are not stored yet. Only the database's own failure is raised."""
+        if not (self._periods and seqs):
+            return {}
+        found: Hits = defaultdict(list)
+        for line, place in zip(*(each.tolist() for each in self._lines(seqs, scores).nonzero()), strict=True):
+            if not self._periods[line].version.has_expired:
+                found[seqs[place]].append(self._periods[line])
+        return found
+
+    def _lines(self, seqs: list[int], scores: dict[int, float] | None) -> Bools:
+        try:
+            return hits_of(self._conditions, rows_of(seqs, scores))
+        except DatabaseError:
+            raise
+        except Exception:
+            return np.array([self._line(line, seqs, scores) for line in range(len(self._periods))])
+
+    def _line(self, line: int, seqs: list[int], scores: dict[int, float] | None) -> Bools:
+        try:
+            return self._conditions[line].hits(rows_of(seqs, scores))
+        except DatabaseError:
+            raise
+        except Exception as error:
+            self._note_failure(self._periods[line], error)
+            return np.zeros(len(seqs), np.bool_)
+
+    def _note_failure(self, period: RulePeriod, error: Exception) -> None:
+        if time.monotonic() - self._noted.get(period.pk, -np.inf) < SECONDS_BETWEEN_FAILURES:
+            return
+        self._noted[period.pk] = time.monotonic()
+        is_explained = isinstance(error, InputError)
+        logger.error("Rule %s is skipped", period.rule_id, exc_info=None if is_explained else error)
+        cause = str(error) if is_explained else f"It failed with a {type(error).__name__}. The log has more."
+        RulePeriod.objects.filter(pk=period.pk).update(failed_at=timezone.now(), error=cause)
+
+
+@lru_cache(maxsize=1)
+def running_rules(last_change: object, mapping: object) -> RuleSet:
+    """Given the result of `LAST_RULE_CHANGE`, and whatever tells one mapping from another."""
+    return RuleSet(list(running_periods()) if last_change else [])
+
+
+def misfits(periods: Iterable[RulePeriod], vocabulary: Vocabulary) -> dict[RulePeriod, str]:
+    """Those whose conditions a mapping can't read, with the cause."""
+    causes = {}
+    for period in periods:
+        try:
+            check_condition(period.version.when, vocabulary)
+        except InputError as error:
+            causes[period] = str(error)
+    return causes
+
+
+def record_hits(hits: Iterable[tuple[int, RulePeriod]]) -> None:
+    """Store pairs of a seq and a period, as part of the caller's transaction. Those that are there already stay."""
+    now = bulk_sql.now_text()
+    rows = [
+        (seq, period.pk, now, period.state == RuleState.LIVE and period.version.action in ALERTING)
+        for seq, period in hits
+    ]
+    if rows:
+        columns = "transaction_id, period_id, created_at, awaits_alert"
+        sql = f"INSERT INTO scoring_rulehit ({columns}) VALUES (%s, %s, %s, %s) ON CONFLICT DO NOTHING"
+        bulk_sql.execute_many(sql, rows)
