@@ -14,6 +14,7 @@ from django.db import close_old_connections, connection
 from django.db.models import Q
 from django.utils import timezone
 
+from investigations.alert_generation.rule_hits import waiting_hits
 from investigations.models import Policy
 from jobs import leases
 from jobs.models import Job
@@ -24,6 +25,7 @@ from scoring.events.log import last_seq
 from scoring.features.history import history_cache
 from scoring.models import FRAUD, LABEL, Fact, Score
 from scoring.outbound import webhook
+from scoring.rules.periods import end_expired_rules
 from scoring.serving.batch import last_score_id
 from scoring.serving.warmup import shorten_switch_interval
 
@@ -43,10 +45,11 @@ class UrgentJobPoller:
 
     def urgent_kinds(self) -> Iterator[str]:
         position = _position()
-        if position != self._seen and self._are_rings_due():
+        if (position != self._seen and self._are_rings_due()) or _are_hits_due():
             self._seen, self._rings_at = position, time.monotonic()
             yield "rings"
         end_expired()
+        end_expired_rules()
         if webhook.due().exists() and not leases.running("webhook"):
             yield "webhook"
 
@@ -83,6 +86,10 @@ def renew_snapshots() -> None:
         except Exception as error:
             logger.warning("The history snapshot could not be renewed: %s", error)
             close_old_connections()
+
+
+def _are_hits_due() -> bool:
+    return waiting_hits().exists() and _rings_have_rested()
 
 
 def _rings_have_rested() -> bool:

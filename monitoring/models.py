@@ -99,6 +99,7 @@ class Notice(models.Model):
         REPORT = "report"
         DEADLINE = "deadline"
         CASE = "case"
+        RULE = "rule"
 
     # Random, since gaps between numbers would tell of other people's reports.
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)

@@ -12,11 +12,19 @@ from frontend.views.once import only_once
 from graphml.errors import InputError
 from graphml.humanize import probability
 from graphml.models.catalogue import DEFAULT_THRESHOLD
-from scoring.decisions.thresholds import current_thresholds, overdue_calibration, preview, set_rates
+from scoring.decisions.thresholds import (
+    current_thresholds,
+    overdue_calibration,
+    preview,
+    preview_scores,
+    set_rates,
+    set_scores,
+)
 from scoring.outbound import feed, webhook
 from scoring.registry.trained_models import live_model
 
 SUGGESTED_RATES = (0.02, 0.0)
+SCORES = ("review_from", "block_from")
 
 
 @page(Permission.READ_SYSTEM)
@@ -26,10 +34,15 @@ def live_scoring(request: Request) -> HttpResponse:
 
 @action(Permission.MANAGE_SYSTEM)
 def rates(request: Request) -> HttpResponse:
+    as_scores = "review_from" in request.POST
     try:
-        set_rates(request.user, *_rates(request.POST))
+        if as_scores:
+            set_scores(request.user, *_scores(request.POST))
+        else:
+            set_rates(request.user, *_rates(request.POST))
     except InputError:
-        messages.error(request, "The rates were not saved.")  # the page previews what was typed, and so gives the cause
+        # The page previews what was typed, and so gives the cause.
+        messages.error(request, f"The {'scores' if as_scores else 'rates'} were not saved.")
         return _live_page(request, status=400)
     messages.success(request, "The thresholds apply from the next transaction on.")
     return redirect("live_scoring")
@@ -65,19 +78,31 @@ def _rates(form: QueryDict) -> tuple[float, float]:
         raise InputError("Each rate is a percentage, such as 2 or 0.5.") from None
 
 
+def _scores(form: QueryDict) -> tuple[float | None, float | None]:
+    try:
+        review_from, block_from = (float(text) if (text := form.get(name, "").strip()) else None for name in SCORES)
+    except ValueError:
+        raise InputError("Each threshold is a score, such as 0.8, or blank.") from None
+    return review_from, block_from
+
+
 def _score(threshold: float | None) -> str:
     return "" if threshold is None else probability(threshold)
 
 
 def _live_page(request: Request, status: int = 200, **more: object) -> HttpResponse:
     thresholds, hook = current_thresholds(), webhook.current_webhook()
-    kept = (thresholds.review_rate, thresholds.block_rate) if thresholds else SUGGESTED_RATES
+    kept = thresholds.rates if thresholds and thresholds.model_id else SUGGESTED_RATES
+    scores = (thresholds.review_from, thresholds.block_from) if thresholds else (DEFAULT_THRESHOLD, None)
     typed, form = request.POST or request.GET, QueryDict(mutable=True)
     form.update(
         {name: typed.get(name, f"{rate * 100:g}") for name, rate in zip(("review", "block"), kept, strict=True)}
     )
+    form.update({name: typed.get(name, str(score or "")) for name, score in zip(SCORES, scores, strict=True)})
+    as_scores = "review_from" in typed or ("review" not in typed and bool(thresholds and not thresholds.model_id))
     context = {
         "thresholds": thresholds,
+        "as_scores": as_scores,
         "form": form,
         "overdue": overdue_calibration(),
         "usual": DEFAULT_THRESHOLD,
@@ -88,7 +113,7 @@ def _live_page(request: Request, status: int = 200, **more: object) -> HttpRespo
         context["targets"] = [f"{rate * 100:g}%" for rate in kept]
         context |= {"review_from": _score(thresholds.review_from), "block_from": _score(thresholds.block_from)}
     try:
-        context["preview"] = planned = preview(*_rates(form))
+        context["preview"] = planned = preview_scores(*_scores(form)) if as_scores else preview(*_rates(form))
         context["bands"] = [(band, _score(band.score_from), f"{band.share:.2%}") for band in planned.bands]
     except InputError as error:
         context["no_preview"] = str(error)

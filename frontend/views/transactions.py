@@ -17,7 +17,8 @@ from investigations.graph.params import TableParams, TableViewSerializer, parse_
 from investigations.graph.profiles import in_role_order, transaction_profile
 from investigations.graph.transaction_table import MOST_SORTED_BY_SCORE, TransactionTable
 from scoring.events.differences import amendments_of
-from scoring.models import Transaction
+from scoring.models import Answer, Transaction
+from scoring.rules.met_rules import periods_met_by
 
 ROWS_PER_PAGE = 25
 
@@ -75,6 +76,8 @@ def transaction(request: Request, seq: int) -> HttpResponse:
         "transaction": profile.stored,
         "changes": amendments_of(profile.stored),
         "successor": profile.stored.voided and Transaction.objects.filter(external_id=profile.entry.id).first(),
+        "rule_periods": periods_met_by([seq]),
+        "answer": Answer.objects.filter(pk=seq).first(),
         "score": next(iter(profile.scores), None),
     }
     return render(request, "frontend/transaction.html", context)

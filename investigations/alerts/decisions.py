@@ -39,6 +39,7 @@ from investigations.typologies import suggested_typology
 from scoring.db.bulk_sql import among
 from scoring.events.labels import add_labels, retract_labels
 from scoring.outbound import feed
+from scoring.rules.met_rules import rules_met_by
 from scoring.typed_text import checked_text
 from scoring.typologies import Typology
 
@@ -218,4 +219,6 @@ def _absorb(actor: User, alert: Alert, newer: Alert) -> None:
 
 def _publish(kind: str, decision: Decision) -> None:
     terms = {"verdict": decision.verdict, "reason": decision.reason, "transactions": decision.transaction_ids()}
+    if rules := rules_met_by(decision.transactions.values_list("transaction", flat=True)):
+        terms["rules"] = [rule._asdict() for rule in rules]
     feed.publish(kind, decision=decision.pk, alert=decision.alert_id, **terms)

@@ -28,7 +28,8 @@ def with_background(sheet: Evidence) -> Evidence:
         return sheet
     parties = {party.id: party for entry in entries for party in entry.parties.values()}
     blocks = active_entries().filter(kind=ListEntry.Kind.BLOCK, entity__in=among(parties)).order_by("added_at", "pk")
-    answers = Answer.objects.filter(pk__in=among(entry.seq for entry in entries)).exclude(decision=Decision.ALLOW)
+    answers = Answer.objects.filter(pk__in=among(entry.seq for entry in entries))
+    answers = answers.filter(decision__in=[Decision.REVIEW, Decision.BLOCK])
     found = {
         "holders": _holders(entries),
         "look_back": _look_back(entries),

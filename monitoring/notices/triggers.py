@@ -14,6 +14,7 @@ from investigations.models import Alert, Case, Draft, Queue, Report, ReportStep
 from investigations.queues.filters import due_soon
 from investigations.reports.access import is_author, may_write_report
 from investigations.reports.days import local_day
+from investigations.rules.problems import rule_problems
 from jobs.models import Job
 from monitoring.feed_silence import current_feed
 from monitoring.models import Notice
@@ -32,6 +33,12 @@ JOB_NAMES = {
 JOB_PAGES = {"train": "/models/", "evaluate": "/models/", "import": "/data/", "take_back": "/data/"}
 # Days left, and how that is put.
 REPORT_DEADLINES = {-1: "is overdue", 1: "is due by tomorrow", 7: "is due within a week"}
+# How each is put, and the part of the date with which it is told again.
+RULE_PROBLEMS = {
+    "broken": ("can't be worked out", "%F"),
+    "floods": ("floods", "%F"),
+    "stale": ("has gone stale", "%Y-%m"),
+}
 IN_REVIEW = "A report is waiting for review."
 SENT_BACK = {
     ReportStep.Kind.RETURNED.value: "A report was returned to you.",
@@ -44,7 +51,7 @@ Deliveries = Iterator[tuple[User, NewNotice]]
 def due_notices() -> Deliveries:
     on_reports = chain(_failed_drafts(), _in_review(), _sent_back(), _due_reports())
     on_casework = chain(_due_alerts(), _handed_cases())
-    return chain(_stopped_feed(), _failed_jobs(), on_reports, on_casework)
+    return chain(_stopped_feed(), _failed_jobs(), _rule_problems(), on_reports, on_casework)
 
 
 def outdated_notices() -> QuerySet[Notice]:
@@ -74,6 +81,17 @@ def _failed_jobs() -> Deliveries:
             yield job.actor, NewNotice(key, Notice.Kind.JOB, title, job.error, link)
         if not (job.actor and job.actor.is_active and job.actor.last_login):  # nobody would see a program's notices
             yield from to_admins(key, Notice.Kind.JOB, title, job.error, link)
+
+
+def _rule_problems() -> Deliveries:
+    """To those who can stop the rule, and to its author."""
+    for period, kind, text in rule_problems():
+        state, again = RULE_PROBLEMS[kind]
+        key, title = f"rule:{period.pk}:{kind}:{timezone.now():{again}}", f"Rule {period.rule_id} {state}."
+        notice = NewNotice(key, Notice.Kind.RULE, title, f"{period.version}: {text}", f"/rules/{period.rule_id}/")
+        authors = User.objects.filter(pk=period.version.author_id or 0, is_active=True)
+        for user in {*User.objects.with_role(Role.APPROVER), *User.objects.with_role(Role.ADMIN), *authors}:
+            yield user, notice
 
 
 def _failed_drafts() -> Deliveries:

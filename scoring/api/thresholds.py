@@ -10,13 +10,35 @@ from rest_framework.response import Response
 
 from accounts.api.base import ApiViewSet
 from accounts.roles import Permission
-from scoring.decisions.thresholds import current_thresholds, overdue_calibration, preview, set_rates
+from scoring.decisions.thresholds import (
+    current_thresholds,
+    overdue_calibration,
+    preview,
+    preview_scores,
+    set_rates,
+    set_scores,
+)
 from scoring.models import Thresholds
+
+RATES, SCORES = {"review_rate", "block_rate"}, {"review_from", "block_from"}
 
 
 class RatesSerializer(serializers.Serializer[Any]):
-    review_rate = serializers.FloatField(min_value=0, max_value=1, help_text="The share to review: 0.02 is 2%.")
-    block_rate = serializers.FloatField(min_value=0, max_value=1, help_text="The share to block, besides those.")
+    """Both rates, or else scores. Where a score is null or left out, none earns that decision."""
+
+    review_rate = serializers.FloatField(min_value=0, max_value=1, required=False, help_text="To review: 0.02 is 2%.")
+    block_rate = serializers.FloatField(min_value=0, max_value=1, required=False, help_text="To block, besides those.")
+    review_from = serializers.FloatField(min_value=0, max_value=1, required=False, allow_null=True)
+    block_from = serializers.FloatField(min_value=0, max_value=1, required=False, allow_null=True)
+
+    def validate(self, given: dict[str, Any]) -> dict[str, Any]:
+        if not given.keys() & SCORES:
+            if missing := RATES - given.keys():
+                raise serializers.ValidationError(dict.fromkeys(sorted(missing), "This field is required."))
+            return given
+        if given.keys() & RATES:
+            raise serializers.ValidationError("Give either rates or scores, and not both.")
+        return dict.fromkeys(SCORES) | given
 
 
 class ThresholdsSerializer(serializers.ModelSerializer[Thresholds]):
@@ -59,17 +81,20 @@ class ThresholdsViewSet(ApiViewSet):
 
     @extend_schema(responses=ThresholdsSerializer)
     def retrieve(self, request: Request) -> Response:
-        """The target rates, and the scores that meet them."""
+        """The target rates, and the scores that meet them. The rates are null if the scores were set themselves."""
         if (thresholds := current_thresholds()) is None:
             raise Http404("No thresholds are set, so no score blocks.")
         return _described(thresholds)
 
     @extend_schema(request=RatesSerializer, responses=ThresholdsSerializer)
     def set_rates(self, request: Request) -> Response:
-        """Set the target rates. They apply from the next request on."""
-        return _described(set_rates(self.actor, **self.body(RatesSerializer)))
+        """Set the target rates, or the scores themselves. They apply from the next request on."""
+        body = self.body(RatesSerializer)
+        return _described(set_rates(self.actor, **body) if body.keys() == RATES else set_scores(self.actor, **body))
 
     @extend_schema(parameters=[RatesSerializer], responses=RatesPreviewSerializer)
     def preview(self, request: Request) -> Response:
-        """What two rates would have done with the last seven days. Nothing is changed."""
-        return Response(RatesPreviewSerializer(preview(**self.query(RatesSerializer))).data)
+        """What two rates or scores would have done with the last seven days. Nothing is changed."""
+        asked = self.query(RatesSerializer)
+        planned = preview(**asked) if asked.keys() == RATES else preview_scores(**asked)
+        return Response(RatesPreviewSerializer(planned).data)

@@ -1,7 +1,8 @@
-"""Review and block thresholds. Admins set shares of traffic, and the scores that give those shares follow."""
+"""Review and block thresholds. Admins set the scores, or else shares of traffic from which the scores follow."""
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from typing import Any
 
 import numpy as np
 from django.utils import timezone
@@ -36,7 +37,7 @@ class Band:
 
 @dataclass(frozen=True)
 class ThresholdPreview:
-    """What two rates would have done with the last seven days of transactions."""
+    """What two thresholds would have done with the last seven days of transactions."""
 
     model: TrainedModel
     transactions: int
@@ -75,35 +76,37 @@ def current_thresholds() -> Thresholds | None:
 def preview(review_rate: float, block_rate: float) -> ThresholdPreview:
     if not (review_rate >= 0 and block_rate >= 0 and review_rate + block_rate < 1):
         raise InputError("The review rate and the block rate are each zero or more, and together under 100%.")
-    if (trained := trained_models.live_model()) is None:
-        raise InputError("No model is live, so there are no scores to set thresholds by. Train and promote one first.")
-    rows = _recent_scores(trained)
+    trained, rows = _scored_rows()
     if len(rows) < FEWEST_SCORES:
         raise InputError(
             f"The live model has scored {len(rows)} transactions of the last seven days, and a rate needs at least "
             f"{FEWEST_SCORES}."
         )
-    seqs, scores, amounts = rows.T
-    facts = Fact.objects.filter(transaction__in=bulk_sql.among(seqs.astype(int).tolist()))
-    is_fraud = np.isin(seqs, list(current_fraud(facts)))
+    scores = rows[:, 1]
+    block_from = _lowest_within(scores, block_rate)
+    blocked = 0 if block_from is None else float((scores >= block_from).mean())
+    review_from = _lowest_within(scores, blocked + review_rate) if review_rate else None
+    return _preview(trained, rows, review_from, block_from)
 
-    def band(decision: Decision, score_from: float | None, below: float | None) -> Band:
-        inside = (scores >= (np.inf if score_from is None else score_from)) & (scores < (below or np.inf))
-        count, frauds = int(inside.sum()), int(is_fraud[inside].sum())
-        return Band(decision, score_from, count, count / len(rows), float(amounts[inside].sum()), frauds)
 
-    block = band(Decision.BLOCK, _lowest_within(scores, block_rate), None)
-    review_from = _lowest_within(scores, block.share + review_rate) if review_rate else None
-    review = band(Decision.REVIEW, review_from, block.score_from)
-    allow = band(Decision.ALLOW, 0.0, review_from or block.score_from)
-    return ThresholdPreview(trained, len(rows), block, review, allow)
+def preview_scores(review_from: float | None, block_from: float | None) -> ThresholdPreview:
+    _check_scores(review_from, block_from)
+    return _preview(*_scored_rows(), review_from, block_from)
 
 
 def set_rates(actor: User | None, review_rate: float, block_rate: float) -> Thresholds:
     require(actor, Permission.MANAGE_SYSTEM)
     planned = preview(review_rate, block_rate)
     with audit.locked():
-        return _store(actor, "thresholds.set", review_rate, block_rate, planned)
+        return _store_rates(actor, "thresholds.set", review_rate, block_rate, planned)
+
+
+def set_scores(actor: User | None, review_from: float | None, block_from: float | None) -> Thresholds:
+    """With None, no score earns that decision. They hold for any model, and are never recalibrated."""
+    require(actor, Permission.MANAGE_SYSTEM)
+    _check_scores(review_from, block_from)
+    with audit.locked():
+        return _store(actor, "thresholds.set", review_from=review_from, block_from=block_from)
 
 
 def recalibrate_if_due() -> None:
@@ -111,12 +114,12 @@ def recalibrate_if_due() -> None:
     if (due := _due_thresholds()) is None:
         return
     try:
-        planned = preview(due.review_rate, due.block_rate)
+        planned = preview(*due.rates)
     except InputError:
         return  # `overdue_calibration` tells why, on the page, in the API and in a notice
     with audit.locked():
         if Thresholds.objects.filter(calibrated_at=due.calibrated_at).exists():  # unless an admin came between
-            _store(None, "thresholds.recalibrated", due.review_rate, due.block_rate, planned)
+            _store_rates(None, "thresholds.recalibrated", *due.rates, planned)
 
 
 def overdue_calibration() -> OverdueCalibration | None:
@@ -126,21 +129,50 @@ def overdue_calibration() -> OverdueCalibration | None:
         return None
     is_other_model = due.model_id != trained.pk
     since = (trained.promoted_at or due.calibrated_at) if is_other_model else due.calibrated_at + RECALIBRATED_EVERY
-    suspends_blocking = is_other_model and due.block_rate > 0
+    suspends_blocking = is_other_model and bool(due.block_rate)
     if ScoringCursor.objects.exclude(rescore_from=None).exists():
         return OverdueCalibration(since, suspends_blocking, "The live model has yet to score the recent transactions.")
     try:
-        preview(due.review_rate, due.block_rate)
+        preview(*due.rates)
     except InputError as error:
         return OverdueCalibration(since, suspends_blocking, str(error), has_failed=True)
     return OverdueCalibration(since, suspends_blocking, "The next scoring job has yet to run.")
 
 
 def _due_thresholds() -> Thresholds | None:
-    stored = current_thresholds()
+    stored = Thresholds.objects.exclude(model=None).first()
     if stored is None or stored.model != trained_models.live_model():
         return stored
     return stored if timezone.now() - stored.calibrated_at >= RECALIBRATED_EVERY else None
+
+
+def _check_scores(review_from: float | None, block_from: float | None) -> None:
+    if not all(score is None or 0 < score <= 1 for score in (review_from, block_from)):
+        raise InputError("A threshold is a score above 0 and up to 1, such as 0.8.")
+    if review_from is not None and block_from is not None and review_from > block_from:
+        raise InputError("The score to review from is above the score to block from.")
+
+
+def _scored_rows() -> tuple[TrainedModel, Floats]:
+    if (trained := trained_models.live_model()) is None:
+        raise InputError("No model is live, so there are no scores to set thresholds by. Train and promote one first.")
+    return trained, _recent_scores(trained)
+
+
+def _preview(
+    trained: TrainedModel, rows: Floats, review_from: float | None, block_from: float | None
+) -> ThresholdPreview:
+    seqs, scores, amounts = rows.T
+    facts = Fact.objects.filter(transaction__in=bulk_sql.among(seqs.astype(int).tolist()))
+    is_fraud = np.isin(seqs, list(current_fraud(facts)))
+
+    def band(decision: Decision, score_from: float | None, below: float | None) -> Band:
+        inside = (scores >= (np.inf if score_from is None else score_from)) & (scores < (below or np.inf))
+        count, frauds = int(inside.sum()), int(is_fraud[inside].sum())
+        return Band(decision, score_from, count, count / max(len(rows), 1), float(amounts[inside].sum()), frauds)
+
+    block, review = band(Decision.BLOCK, block_from, None), band(Decision.REVIEW, review_from, block_from)
+    return ThresholdPreview(trained, len(rows), block, review, band(Decision.ALLOW, 0.0, review_from or block_from))
 
 
 def _recent_scores(trained: TrainedModel) -> Floats:
@@ -154,12 +186,14 @@ def _recent_scores(trained: TrainedModel) -> Floats:
     return np.array([(seq, score, amounts[seq]) for seq, score in scores.items()]).reshape(-1, 3)
 
 
-def _store(
+def _store_rates(
     actor: User | None, action: str, review_rate: float, block_rate: float, planned: ThresholdPreview
 ) -> Thresholds:
-    rates = {"review_rate": review_rate, "block_rate": block_rate}
     scores = {"review_from": planned.review.score_from, "block_from": planned.block.score_from}
-    values = {**rates, **scores, "model_id": planned.model.pk}
+    return _store(actor, action, review_rate=review_rate, block_rate=block_rate, model_id=planned.model.pk, **scores)
+
+
+def _store(actor: User | None, action: str, **values: Any) -> Thresholds:
     thresholds = Thresholds(pk=1, calibrated_at=timezone.now(), **values)
     thresholds.save()
     audit.record(actor, action, None, **values)

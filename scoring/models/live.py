@@ -45,6 +45,11 @@ class Thresholds(models.Model):
     model = models.ForeignKey(TrainedModel, null=True, on_delete=models.PROTECT, related_name="+")  # whose scores
     calibrated_at = models.DateTimeField()
 
+    @property
+    def rates(self) -> tuple[float, float]:
+        """To review and to block."""
+        return self.review_rate or 0, self.block_rate or 0
+
 
 class ListEntry(models.Model):
     """An entity's time on the block, allow or watch list. It is never deleted: leaving the list ends it."""

@@ -7,7 +7,6 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
 import numpy as np
-from django.db import DatabaseError
 from django.utils import timezone
 
 from graphml.errors import InputError
@@ -46,7 +45,7 @@ class RuleSet:
                 self._note_failure(period, error)
 
     def hits(self, seqs: list[int], scores: dict[int, float] | None = None) -> Hits:
-        """`scores` has those that are not stored yet. Only the database's own failure is raised."""
+        """`scores` has those that are not stored yet."""
         if not (self._periods and seqs):
             return {}
         found: Hits = defaultdict(list)
@@ -58,16 +57,12 @@ class RuleSet:
     def _lines(self, seqs: list[int], scores: dict[int, float] | None) -> Bools:
         try:
             return hits_of(self._conditions, rows_of(seqs, scores))
-        except DatabaseError:
-            raise
         except Exception:
             return np.array([self._line(line, seqs, scores) for line in range(len(self._periods))])
 
     def _line(self, line: int, seqs: list[int], scores: dict[int, float] | None) -> Bools:
         try:
             return self._conditions[line].hits(rows_of(seqs, scores))
-        except DatabaseError:
-            raise
         except Exception as error:
             self._note_failure(self._periods[line], error)
             return np.zeros(len(seqs), np.bool_)

@@ -15,7 +15,7 @@ from scoring.serving.batch import newest_scores
 
 
 def held_among(seqs: Collection[int]) -> set[int]:
-    """Those that the API kept from being allowed, other than by a list or rule, and any whose amount is over the limit."""
+    """Those that the API held for their score, and any whose amount is over the limit."""
     rows = bulk_sql.fetch_in("SELECT transaction_id FROM scoring_answer", "transaction_id", seqs, "AND held")
     return {seq for (seq,) in rows} | over_limit_among(seqs)
 

@@ -1,0 +1,100 @@
+"""Raising alerts from the hits of live rules, with the earlier transactions that their windows counted."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from django.db.models import QuerySet
+
+from graphml.clock import to_micros
+from graphml.errors import InputError
+from graphml.expressions.columns import Column
+from graphml.expressions.terms import Window
+from investigations.alert_generation.triggers import raise_alerts
+from investigations.graph.history_queries import history_queries
+from investigations.models import Trigger
+from scoring.conditions.parsing import current_columns, stored_condition
+from scoring.conditions.rows import rows_of
+from scoring.db.bulk_sql import among
+from scoring.models import RuleAction, RuleHit, RulePeriod, RuleVersion, Transaction
+from scoring.priorities import Priority
+from scoring.typologies import LAUNDERING
+
+HITS_PER_STEP = 10_000
+MOST_OF_A_WINDOW = 500  # the newest
+
+
+def waiting_hits() -> QuerySet[RuleHit]:
+    return RuleHit.objects.filter(awaits_alert=True)
+
+
+def raise_rule_alerts() -> None:
+    waiting = waiting_hits().order_by("transaction").values_list("pk", "period", "transaction")
+    while hits := list(waiting[:HITS_PER_STEP]):
+        by_period = defaultdict(list)
+        for _, period, seq in hits:
+            by_period[period].append(seq)
+        for period in RulePeriod.objects.filter(pk__in=by_period).select_related("rule", "version"):
+            try:
+                groups = _with_windows(period.version, by_period[period.pk])
+            except InputError:  # the mapping has dropped a column since, so only the hits themselves are known
+                groups = {None: set(by_period[period.pk])}
+            for entity, seqs in groups.items():
+                raise_alerts(_trigger(period, entity), seqs)
+        RuleHit.objects.filter(pk__in=among(pk for pk, _, _ in hits)).update(awaits_alert=False)
+
+
+def _trigger(period: RulePeriod, entity: int | None) -> Trigger:
+    rule, version = period.rule, period.version
+    return Trigger(
+        key=f"rule {rule.pk} version {version.number}" + (f" entity {entity}" if entity else ""),
+        source="rule",
+        type=rule.name,
+        reason=f"The rule “{rule.name}”, version {version.number}, flagged it.",
+        priority=Priority.named(version.priority),
+        typology=version.typology,
+        entity_id=entity,
+    )
+
+
+def _with_windows(version: RuleVersion, seqs: list[int]) -> dict[int | None, set[int]]:
+    """The transactions to review, by the entity that their alert is about, or under None if each is its payer's."""
+    payer = current_columns().payer
+    windows = list(_telling_windows(version, payer))
+    # A pass-through's alert is about the account in the middle, though others paid some of its rows.
+    about = next((by for _, by, on in windows if not by == on == payer), None)
+    hits = list(Transaction.with_voided.filter(seq__in=among(seqs)).values_list("seq", "time", "entities"))
+    subjects = {seq: links.get(about.name) if about else None for seq, _, links in hits}
+    groups: dict[int | None, set[int]] = defaultdict(set)
+    for seq, subject in subjects.items():
+        groups[subject].add(seq)
+    for window, by, on in windows:
+        ends = {seq: (links[by.name], to_micros(time)) for seq, time, links in hits if by.name in links}
+        for seq, members in _members(window, on, ends).items():
+            groups[subjects[seq]].update(members)
+    return groups
+
+
+def _telling_windows(version: RuleVersion, payer: Column | None) -> Iterator[tuple[Window, Column, Column]]:
+    """Those whose rows are what the rule is about, with their `by` and `on`. Others may be of honest traffic."""
+    for window in stored_condition(version.when).questions:
+        if not isinstance(window, Window) or len(window.by) != 1:
+            continue
+        by, on = window.by[0].column, window.on[0].column
+        if not (by and on and by.origin == on.origin == "entity" and by.entity_type == on.entity_type):
+            continue
+        is_telling = window.where is not None or version.action == RuleAction.ALERT
+        if version.typology in LAUNDERING or (by == on == payer and is_telling):
+            yield window, by, on
+
+
+def _members(window: Window, on: Column, ends: dict[int, tuple[int, int]]) -> dict[int, list[int]]:
+    """By seq, the rows in the window that ends at each hit, given its entity and time."""
+    members = {}
+    with history_queries() as queries:
+        for seq, (entity, time) in ends.items():
+            rows = queries.rows(entity, [on.name]).between(time - window.within + 1, time + 1)
+            members[seq] = queries.history.seqs[rows.newest(MOST_OF_A_WINDOW)].tolist()
+    if window.where is None or not (seqs := sorted(set[int]().union(*members.values()))):
+        return members
+    counts = dict(zip(seqs, window.where.values(rows_of(seqs)), strict=True))
+    return {seq: [each for each in rows if counts[each]] for seq, rows in members.items()}
