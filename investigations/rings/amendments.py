@@ -4,12 +4,13 @@ from dataclasses import dataclass, field
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
-from investigations.models import AlertItem, RingMember
+from investigations.models import AlertItem, RingMember, TriggeredTransaction
 from scoring.decisions.amount_limit import OVER_LIMIT
 from scoring.models import Amendment, Answer, Fact, Score
 
 _ROW = OuterRef("transaction")
 _IN_CASEWORK = Exists(AlertItem.objects.filter(pk=_ROW)) | Exists(RingMember.objects.filter(pk=_ROW))
+_IN_CASEWORK |= Exists(TriggeredTransaction.objects.filter(transaction=_ROW))  # so that it returns if it is restored
 _HAD_FRAUD = Exists(Fact.objects.filter(transaction=_ROW, bad=True))
 _SCORES = Score.objects.filter(transaction=_ROW)
 
