@@ -55,7 +55,7 @@ def _answer(config: LiveConfig, stored: StoredRequest, earlier: list[int]) -> di
     fresh, reasons, cutoff = _score(config, [seq for seq in entities if seq not in scores])
     scores |= fresh
     listed = config.list_matches(entities)
-    hits = config.rules.hits(list(entities), {seq: score for seq, (_, score) in scores.items()})
+    hits = config.rule_hits(list(entities), {seq: score for seq, (_, score) in scores.items()})
     met = {seq: live_rules_among(periods) for seq, periods in hits.items()}
     replies = {
         seq: config.policy.reply(

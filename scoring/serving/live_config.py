@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from graphml.data.api_rows import ApiRows
 from graphml.data.card_ids import IdCheck
+from scoring.conditions.named_lists import NEWEST_CHANGE, lists_as_of
 from scoring.db import bulk_sql
 from scoring.decisions.list_matches import NEWEST_PATTERN, ListMatch, list_matches, pattern_index
 from scoring.decisions.list_patterns import PatternIndex
@@ -18,7 +19,7 @@ from scoring.features.columns import StoredColumns
 from scoring.features.embedding_cache import InProcessCache, embedding_cache
 from scoring.models import MappingVersion, TrainedModel
 from scoring.registry import trained_models
-from scoring.rules.rule_set import LAST_RULE_CHANGE, RuleSet, running_rules
+from scoring.rules.rule_set import LAST_RULE_CHANGE, Hits, RuleSet, running_rules
 from scoring.sources.mappings import mapping_of, required_version
 
 if TYPE_CHECKING:
@@ -27,7 +28,7 @@ if TYPE_CHECKING:
 SOURCE = "API"
 _QUERY = f"""
 SELECT CAST(log.uid AS text), mapping.id, CAST(mapping.feature_columns AS text), ({NEWEST_PATTERN}),
-       ({LAST_RULE_CHANGE}), model.id, model.name, model.folder, model.checksum,
+       ({LAST_RULE_CHANGE}), ({NEWEST_CHANGE}), model.id, model.name, model.folder, model.checksum,
        rates.model_id, rates.review_from, rates.block_from, model.amount_limit,
        rates.id IS NOT NULL AND rates.model_id IS NULL
 FROM scoring_mappingversion mapping
@@ -61,9 +62,14 @@ class LiveConfig:
     policy: DecisionPolicy
     patterns: PatternIndex
     rules: RuleSet
+    list_change: str | None
 
     def list_matches(self, rows: dict[int, Links]) -> dict[int, list[ListMatch]]:
         return list_matches(rows, self.intake.schema, self.patterns)
+
+    def rule_hits(self, seqs: list[int], scores: dict[int, float]) -> Hits:
+        with lists_as_of(self.list_change):
+            return self.rules.hits(seqs, scores)
 
     def model(self) -> "Model | None":
         if self.trained is None:
@@ -79,12 +85,13 @@ def current_live_config() -> LiveConfig:
     if not (found := bulk_sql.fetch(_QUERY, [])):
         required_version()
         return current_live_config()
-    log, version, features, newest_pattern, rule_change, model_id, name, folder, checksum, *thresholds = found[0]
+    log, version, features, newest_pattern, rule_change, list_change, *scoring = found[0]
+    model_id, name, folder, checksum, *thresholds = scoring
     trained = TrainedModel(pk=model_id, name=name, folder=folder, checksum=checksum) if model_id else None
     intake = _intake_config(log, version, features)
     policy = DecisionPolicy(trained is not None, intake.mapping.base_currency, *thresholds)
     rules = running_rules(rule_change, intake)
-    return LiveConfig(intake, trained, policy, pattern_index(newest_pattern), rules)
+    return LiveConfig(intake, trained, policy, pattern_index(newest_pattern), rules, list_change)
 
 
 @lru_cache(maxsize=1)
