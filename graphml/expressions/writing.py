@@ -19,13 +19,38 @@ def literal(value: Plain) -> str:
 def all_of(*conditions: str) -> str:
     """Conditions joined by `and`, with brackets where one needs them. Empty ones are left out."""
     parts = [part.strip() for part in conditions if part.strip()]
-    return " and ".join(f"({part})" if len(parts) > 1 and _needs_brackets(part) else part for part in parts)
+    return " and ".join(map(_operand, parts) if parts[1:] else parts)
 
 
-def _needs_brackets(condition: str) -> bool:
+def clauses_of(condition: str) -> list[str]:
+    """The parts that `and` joins at its top, or else the whole of it."""
+    if not condition.strip():
+        return []
+    parsed = parse(condition)
+    tree = parsed.tree
+    is_and = isinstance(tree, ast.BoolOp) and isinstance(tree.op, ast.And)
+    return [parsed.source(part) for part in (tree.values if isinstance(tree, ast.BoolOp) and is_and else [tree])]
+
+
+def opposite(condition: str) -> str:
+    """A condition that holds exactly where this one doesn't."""
+    parsed = parse(condition)
+    match parsed.tree:
+        case ast.Compare(ast.Name() | ast.Call() as left, [ast.Eq()], [ast.Constant() as value]):
+            return f"{parsed.source(left)} != {parsed.source(value)}"
+        case ast.Call() as call:
+            return f"not {parsed.source(call)}"
+    return f"not ({parsed.source(parsed.tree)})"
+
+
+def _operand(condition: str) -> str:
     try:
         parsed = parse(condition)
     except ExpressionError:
-        return True
+        return f"({condition})"
+    start, end = parsed.span(parsed.tree)
     is_or = isinstance(parsed.tree, ast.BoolOp) and isinstance(parsed.tree.op, ast.Or)
-    return is_or and parsed.source(parsed.tree) == condition
+    if "#" in condition[end:].rpartition("\n")[2]:  # a comment would swallow what follows on its line
+        condition += "\n"
+    is_bracketed = condition[:start].strip().startswith("(")
+    return f"({condition})" if is_or and not is_bracketed else condition

@@ -7,6 +7,7 @@ from investigations.models.confirmations import *
 from investigations.models.decisions import *
 from investigations.models.drafts import *
 from investigations.models.explanations import *
+from investigations.models.explorer import *
 from investigations.models.filing import *
 from investigations.models.queues import *
 from investigations.models.reports import *

@@ -16,6 +16,7 @@ import polars as pl
 from scoring.models import LABEL
 
 VERDICT_SOURCE = "alert "  # how the source of an analyst's label begins
+LABELLING_SOURCE = "labelling "  # and of one that they gave in the explorer, outside any alert
 EXPORT_SOURCE = "import"  # of the facts that came in a file of transactions
 UNDOING = "undoing "
 WITHDRAWING = "withdrawing entry "
@@ -26,7 +27,7 @@ AS_DATED = ", as dated there"
 KEY = ["transaction_id", "entity_id", "name"]
 MOMENT = [*KEY, "known_at"]
 IS_FRAUD = (pl.col("name") == LABEL) & pl.col("bad").fill_null(False)
-IS_VERDICT = pl.col("source").str.starts_with(VERDICT_SOURCE)
+IS_VERDICT = pl.col("source").str.contains(f"^(?:{VERDICT_SOURCE}|{LABELLING_SOURCE})")
 
 _SOURCE = pl.col("source")
 _IS_DERIVED = _SOURCE.str.contains(f"^(?:{UNDOING}|{WITHDRAWING}|{RESTATING})")

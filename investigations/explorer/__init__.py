@@ -1,0 +1,1 @@
+"""The explorer: all transactions under a filter, their figures, and what people do with chosen rows."""
