@@ -94,11 +94,15 @@ def value_axis(largest: float, unit: str = "") -> Axis:
 
 def stacked_bars(days: Mapping[date, Mapping[str, int]]) -> Chart:
     """A bar for each day, stacked from its counts by kind."""
-    labels = [_day_label(day) for day in days]
-    ticks = [(at + 0.5, labels[at]) for at in _thinned(len(days), most=6)]
-    chart = Chart(Axis(len(days), ticks), value_axis(max(sum(counts.values()) for counts in days.values())))
-    width = min(0.7, 0.08 * len(days))
-    for at, counts in enumerate(days.values()):
+    return labelled_bars([_day_label(day) for day in days], list(days.values()))
+
+
+def labelled_bars(labels: Sequence[str], stacks: Sequence[Mapping[str, int]], most_ticks: int = 6) -> Chart:
+    """A bar for each label, stacked from its counts by kind."""
+    ticks = [(at + 0.5, labels[at]) for at in _thinned(len(labels), most_ticks)]
+    chart = Chart(Axis(len(labels), ticks), value_axis(max(sum(counts.values()) for counts in stacks)))
+    width = min(0.7, 0.08 * len(labels))
+    for at, counts in enumerate(stacks):
         bottom = 0
         for kind, count in counts.items():
             if count:

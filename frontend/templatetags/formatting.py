@@ -67,3 +67,11 @@ def whole(amount: float | None) -> str:
 @register.filter
 def share(part: float | None) -> str:
     return "\N{EN DASH}" if part is None else f"{part:.{1 if 0 < part < 0.01 or 0.99 < part < 1 else 0}%}"
+
+
+@register.filter
+def rate(part: float | None) -> str:
+    """A fraud rate. Most are small, so it keeps a decimal, and it is 0% or 100% only where that is exact."""
+    if part is None or part in (0, 1):
+        return share(part)
+    return "<0.01%" if part < 0.0001 else ">99.9%" if part > 0.999 else f"{part:.{2 if part < 0.01 else 1}%}"

@@ -67,6 +67,8 @@ def update_priorities(ids: Iterable[int], context: AlertContext) -> int:
                 work = [row for row in work if row.raises]
         nearby = context.frauds.get(alert.entity_id or 0, alert.known_nearby)
         rows = in_ring[alert.ring_id] if alert.ring_id else work
+        if alert.kind == Alert.Kind.SELECTION:  # they may all be known fraud
+            rows = [row for row in in_alert[alert.pk] if not row.voided]
         largest = max(largest, len(rows), 1)
         known = len({*nearby, *(row.seq for row in [*rows, *in_alert[alert.pk]] if row.known_fraud)})
         line = summary([entries[row.seq] for row in rows], alert.entity_id, known, context.uses)

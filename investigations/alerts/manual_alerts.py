@@ -47,6 +47,11 @@ def open_case_on(
         return alert, alert.cases.order_by("pk").last() or open_case(actor, alert)
 
 
+def open_alert_on_rows(actor: User, rows: Sequence[TransactionRow], context: AlertContext, reason: str) -> Alert:
+    """One new alert for them all, whoever paid. None may be in an open alert, and the caller holds `Policy.lock()`."""
+    return _file(actor, Alert.objects.create(kind=Alert.Kind.SELECTION), rows, context, reason)
+
+
 def _concerned(actor: User, entity: Entity | None, transaction: Transaction | None) -> tuple[list[int], AlertContext]:
     """Read before the database is locked, since the history has a lock of its own."""
     require(actor, Permission.WORK_CASES)
@@ -67,12 +72,18 @@ def _open(actor: User, entity: Entity | None, seqs: list[int], context: AlertCon
     if not (entity or rows):
         raise StaleError("This transaction was taken back, so no alert can be opened on it.")
     alert, work = _on_entity(entity, rows) if entity else _on_transaction(rows[0])
+    on = {"entity": entity.pk} if entity else {"transaction": rows[0].external_id}
+    return _file(actor, alert, work, context, reason, **on)
+
+
+def _file(
+    actor: User, alert: Alert, work: Sequence[TransactionRow], context: AlertContext, reason: str, **on: object
+) -> Alert:
     items = [AlertItem(transaction_id=row.seq, alert=alert, raises=False) for row in work]
     AlertItem.objects.bulk_create(
         items, update_conflicts=True, unique_fields=["transaction"], update_fields=["alert", "verdict"]
     )
     recount_closed({row.alert_id for row in work if row.alert_id}, context)
-    on = {"entity": entity.pk} if entity else {"transaction": rows[0].external_id}
     audit.record(actor, "alert.opened", alert, reason=reason, transactions=len(work), **on)
     if not alert.is_open:
         return alert

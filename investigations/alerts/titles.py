@@ -20,4 +20,6 @@ def title_of(entity_type: str | None, value: str, day: date | None, ring_id: int
         return f"{capfirst(burst)}, {humanize.day(day)}"
     if entity_type:
         return f"{capfirst(humanize.noun(entity_type))} {display_value(value)}"
-    return f"Unlinked transactions of {humanize.day(day)}" if day else f"Ring {ring_id}"
+    if day:
+        return f"Unlinked transactions of {humanize.day(day)}"
+    return f"Ring {ring_id}" if ring_id else "Chosen transactions"

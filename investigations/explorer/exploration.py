@@ -1,6 +1,7 @@
 """The transactions that meet a filter, with their figures, groups, periods and order. It works on whole columns."""
 
 from dataclasses import dataclass
+from datetime import date
 from functools import cached_property
 from zoneinfo import ZoneInfo
 
@@ -87,6 +88,10 @@ class Exploration:
 
     def figures(self) -> Figures:
         return self._ledger.tally().of(0)
+
+    def first_and_last_day(self) -> tuple[date, date]:
+        times, facet = np.asarray(self.values(TIME)), self.facet(TIME)
+        return facet.day(times[0]), facet.day(times[-1])
 
     def periods(self) -> list[tuple[Period, Figures]]:
         if not len(self):

@@ -45,7 +45,7 @@ class Facet:
 
     def clause(self, cell: Cell) -> str:
         if isinstance(cell, float) and self.column == TIME:
-            return f"{self.name} == {literal(self._day(cell).isoformat())}"
+            return f"{self.name} == {literal(self.day(cell).isoformat())}"
         if isinstance(cell, float) and self.column == SCORE:
             low, high = _tenth(cell)
             return f"{self.name} >= {low:g}" if high == 1 else f"{low:g} <= {self.name} < {high:g}"
@@ -56,7 +56,7 @@ class Facet:
         if not isinstance(cell, float):
             return display_value(cell or "")
         if self.column == TIME:
-            return humanize.day(self._day(cell))
+            return humanize.day(self.day(cell))
         if self.column == SCORE:
             return "{:.0%} to {:.0%}".format(*_tenth(cell))
         return f"{cell:,.4f}".removesuffix("0").removesuffix("0") if self.column == AMOUNT else literal(cell)
@@ -71,16 +71,16 @@ class Facet:
         if self.column.words:
             return values.apply(self.column.words.index, np.nan, np.float64)
         used, places = compacted(values.codes.astype(np.int64) - BLANK)
-        texts = pl.Series(Texts(used + BLANK, values.dictionary).to_list(), dtype=pl.String)
-        shown = texts.str.replace_all(r"card:[a-z2-7]{24}:", "\N{BULLET}")
-        frame = pl.DataFrame({"number": texts.cast(pl.Float64, strict=False), "text": shown.str.to_lowercase()})
+        shown = Texts(used + BLANK, values.dictionary).apply(display_value, None, object)
+        texts = pl.Series(shown.tolist(), dtype=pl.String)
+        frame = pl.DataFrame({"number": texts.cast(pl.Float64, strict=False), "text": texts.str.to_lowercase()})
         in_order = frame.select(pl.arg_sort_by("number", "text", nulls_last=True, maintain_order=True)).to_series()
         ranks = np.empty(len(used))
         ranks[in_order.to_numpy()] = np.arange(len(used))
         ranks[used == 0] = np.nan
         return ranks[places]
 
-    def _day(self, micros: float) -> date:
+    def day(self, micros: float) -> date:
         return to_datetime(int(micros)).astimezone(ZoneInfo(self._zone)).date()
 
 

@@ -7,7 +7,8 @@ from graphml.data.canonical_names import quoted
 from graphml.errors import InputError
 from graphml.expressions.columns import ID, Column, Columns
 
-RANKS = ("count", "paid", "fraud", "rate", "value")  # the orders of groups
+# The orders of groups, with their headings.
+RANKS = {"value": "Value", "count": "Count", "paid": "Paid", "fraud": "Fraud", "rate": "Fraud rate"}
 LONGEST_IN_ADDRESS = 6_000  # proxies refuse an address of 8 kB
 
 

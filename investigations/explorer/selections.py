@@ -22,7 +22,7 @@ from investigations.alerts.assignment import LONGEST_NOTE, MOST_AT_ONCE
 from investigations.alerts.manual_alerts import open_alert_on_rows
 from investigations.cases.actions import LONGEST_TITLE, add_note, add_to_case, open_case
 from investigations.errors import StaleError
-from investigations.models import Alert, Case, Labelling, Policy, Verdict
+from investigations.models import UPHELD, Alert, Case, Labelling, Policy, Verdict
 from investigations.transactions import TransactionRow, alerts_containing, load_rows, seqs_in_alerts
 from scoring.db.bulk_sql import among
 from scoring.events.facts import stored_facts
@@ -63,6 +63,8 @@ def label_rows(actor: User, seqs: Collection[int], label: str, reason: str) -> t
                 return "under an alert's verdict, which has to be undone there"
             if row.known_fraud and row.seq in reported:
                 return "reported as fraud, as by a chargeback"
+            if row.triggers and row.alert_state == Alert.State.OPEN:  # a label could close it unreviewed
+                return "in an open alert from a rule, a list or another system, which needs a verdict"
             return busy.get(row.alert_id or 0, "")
 
         taken, outcome = _sifted(rows, [cause(row) for row in rows], "Nothing was labelled.")
@@ -92,7 +94,7 @@ def undo_labelling(actor: User, labelling: Labelling) -> None:
 
 
 def put_in_case(actor: User, seqs: Collection[int], reason: str, case: Case | None = None) -> tuple[Case, Outcome]:
-    """A row that is in an open alert, or under a verdict that found something, brings that alert along whole.
+    """A row that is in an open alert, or under a verdict of fraud or suspicious, brings that alert along whole.
 
     The others make one new alert. Without a `case`, a new one has the reason as its title.
     """
@@ -123,7 +125,7 @@ def _title(reason: str) -> str:
 
 
 def _stays_in_its_alert(row: TransactionRow) -> bool:
-    return row.alert_state == Alert.State.OPEN or row.verdict not in (None, "", Verdict.LEGITIMATE, Verdict.INCONCLUSIVE)
+    return row.alert_state == Alert.State.OPEN or row.verdict in UPHELD
 
 
 def _checked(actor: User, seqs: Collection[int], reason: str) -> str:

@@ -40,6 +40,10 @@ class TableRow:
     entities: dict[str, int]  # by link name
     cells: dict[Column, Cell]
 
+    @property
+    def id(self) -> str:
+        return str(self.cells[ID])
+
 
 def mapped_columns(columns: Columns) -> list[Column]:
     return [column for column in columns.all if column.origin in ("entity", "feature")]
@@ -80,7 +84,7 @@ def _lines(found: Exploration) -> Iterator[list[object]]:
         for row in table_rows(found, found.order[start : start + ROWS_PER_READ]):
             own = [row.cells[column] for column in (AMOUNT, RESULT, SCORE, LABEL)]
             rest = [_exported(column, row.cells[column]) for column in mapped]
-            yield [row.cells[ID], row.time, row.amount, row.currency, *own, row.alert_id, *rest]
+            yield [row.id, row.time, row.amount, row.currency, *own, row.alert_id, *rest]
 
 
 def _exported(column: Column, cell: Cell) -> object:

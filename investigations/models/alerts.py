@@ -61,6 +61,7 @@ class Alert(models.Model):
         IDENTIFIER = "identifier"  # for transactions with neither payer nor payee
         DAY = "day"  # for transactions with no entity at all
         BURST = "burst"  # what one trigger hit on one day, among many payers at once
+        SELECTION = "selection"  # what a person chose in the explorer
 
     class State(models.TextChoices):
         OPEN = "open"

@@ -21,6 +21,7 @@ _KINDS = {
     Alert.Kind.IDENTIFIER: "One identifier",
     Alert.Kind.DAY: "Unlinked",
     Alert.Kind.BURST: "Burst",
+    Alert.Kind.SELECTION: "Chosen by hand",
 }
 PATTERNS = {each.value: each.value.capitalize() for each in Pattern} | {k.value: name for k, name in _KINDS.items()}
 # Each is the field of that name.
