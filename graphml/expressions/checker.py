@@ -17,7 +17,7 @@ from graphml.errors import InputError
 from graphml.expressions import arithmetic, comparisons
 from graphml.expressions.columns import LABEL, RESULT, SCORE, Column, Kind
 from graphml.expressions.errors import ExpressionError
-from graphml.expressions.mistakes import QUOTED, quiet_mistake
+from graphml.expressions.mistakes import quiet_mistake
 from graphml.expressions.parts import TEXTS, Checking, Part, column_term, combined, made, shared, written
 from graphml.expressions.row_calls import row_call
 from graphml.expressions.signatures import ENTITY_FACTS, FUNCTIONS, WINDOWS
@@ -35,7 +35,6 @@ MOST_QUESTIONS = 8  # windows and facts of entities
 MOST_KEYS = 3  # in a window's `by`
 _BLANK_WORDS = ("null", "none", "nan", "blank", "empty")
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
-_COMMENT = re.compile(rf"({QUOTED})|#[^\r\n]*")
 _SPELT_OUT = re.compile(r"(?i)(\d+) ?(?:(s)ec|(m)in|(h)[or]|(d)ay|(w)eek)[a-z]*")
 
 
@@ -89,7 +88,6 @@ class _Checker(Walker[Part]):
                 raise self.parsed.error(node, "A card number can only be compared with its column, by == or in.")
         for (start, end), spelling in sorted(((self.parsed.span(n), s) for n, s in respelt.items()), reverse=True):
             text = text[:start] + spelling + text[end:]
-        text = _COMMENT.sub(lambda found: found[1] or masked_whole(found[0]), text)
         return text.strip().replace("\r\n", "\n")
 
     def column(self, node: ast.expr, name: str, in_quotes: bool) -> Part:

@@ -19,7 +19,7 @@ def literal(value: Plain) -> str:
 def all_of(*conditions: str) -> str:
     """Conditions joined by `and`, with brackets where one needs them. Empty ones are left out."""
     parts = [part.strip() for part in conditions if part.strip()]
-    return " and ".join(map(_operand, parts) if parts[1:] else parts)
+    return " and ".join(f"({part})" if len(parts) > 1 and _needs_brackets(part) else part for part in parts)
 
 
 def clauses_of(condition: str) -> list[str]:
@@ -27,9 +27,9 @@ def clauses_of(condition: str) -> list[str]:
     if not condition.strip():
         return []
     parsed = parse(condition)
-    tree = parsed.tree
-    is_and = isinstance(tree, ast.BoolOp) and isinstance(tree.op, ast.And)
-    return [parsed.source(part) for part in (tree.values if isinstance(tree, ast.BoolOp) and is_and else [tree])]
+    if isinstance(parsed.tree, ast.BoolOp) and isinstance(parsed.tree.op, ast.And):
+        return [parsed.source(part) for part in parsed.tree.values]
+    return [parsed.source(parsed.tree)]
 
 
 def opposite(condition: str) -> str:
@@ -43,14 +43,10 @@ def opposite(condition: str) -> str:
     return f"not ({parsed.source(parsed.tree)})"
 
 
-def _operand(condition: str) -> str:
+def _needs_brackets(condition: str) -> bool:
     try:
         parsed = parse(condition)
     except ExpressionError:
-        return f"({condition})"
-    start, end = parsed.span(parsed.tree)
+        return True
     is_or = isinstance(parsed.tree, ast.BoolOp) and isinstance(parsed.tree.op, ast.Or)
-    if "#" in condition[end:].rpartition("\n")[2]:  # a comment would swallow what follows on its line
-        condition += "\n"
-    is_bracketed = condition[:start].strip().startswith("(")
-    return f"({condition})" if is_or and not is_bracketed else condition
+    return is_or and parsed.source(parsed.tree) == condition
