@@ -81,6 +81,8 @@ def tour(site: Site) -> None:
     save(page, "case")
     press(page, "Draft report")
     save(page, "report")
+    page.goto("/explorer/?when=score+>%3D+0.1&group=payee&rank=fraud")
+    save(page, "explorer")
     lead.goto("/overview/")
     save(lead, "overview")
 

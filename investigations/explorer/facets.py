@@ -73,12 +73,9 @@ class Facet:
         used, places = compacted(values.codes.astype(np.int64) - BLANK)
         shown = Texts(used + BLANK, values.dictionary).apply(display_value, None, object)
         texts = pl.Series(shown.tolist(), dtype=pl.String)
-        frame = pl.DataFrame({"number": texts.cast(pl.Float64, strict=False), "text": texts.str.to_lowercase()})
-        in_order = frame.select(pl.arg_sort_by("number", "text", nulls_last=True, maintain_order=True)).to_series()
-        ranks = np.empty(len(used))
-        ranks[in_order.to_numpy()] = np.arange(len(used))
-        ranks[used == 0] = np.nan
-        return ranks[places]
+        by_size = texts.cast(pl.Float64, strict=False).rank("dense")
+        ranks = by_size.fill_null(texts.str.to_lowercase().rank("dense") + len(texts))
+        return ranks.cast(pl.Float64).to_numpy()[places]
 
     def day(self, micros: float) -> date:
         return to_datetime(int(micros)).astimezone(ZoneInfo(self._zone)).date()
