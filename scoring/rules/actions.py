@@ -71,6 +71,12 @@ def edit_rule(
     with audit.locked():
         rule.refresh_from_db()
         _refuse_if_stale(rule, version.number, based_on)
+        is_unseen = based_on is None and "when" not in changes and rule.live and rule.live.version != version
+        if state == RuleState.LIVE and is_unseen:
+            raise StaleError(
+                f"This would also make the condition of version {version.number} live. "
+                f"If you mean that, send {version.number} as the revision."
+            )
         if name is not None and name != rule.name:
             _rename(actor, rule, name)
         if terms != before:

@@ -104,4 +104,4 @@ def record_hits(hits: Iterable[tuple[int, RulePeriod]]) -> None:
     if rows:
         columns = "transaction_id, period_id, created_at, awaits_alert"
         sql = f"INSERT INTO scoring_rulehit ({columns}) VALUES (%s, %s, %s, %s) ON CONFLICT DO NOTHING"
-        bulk_sql.execute_many(sql, rows)
+        bulk_sql.execute_many(sql, sorted(rows))  # in one order, so that two writers can't deadlock

@@ -74,6 +74,7 @@ def test_a_rule_goes_live_changes_rolls_back_and_retires_through_the_api(shop):
     assert change(state="live") == change(state="live") == ["live", 2, 2]
     assert answer("b")["decision"] == "challenge"
     assert change(state="live", version=1) == change(name="Big") == ["live", 1, 2]
+    assert shop.admin.patch(f"rules/{made['id']}", {"state": "live", "priority": "low"}).status_code == 409
     assert answer("c")["rules"] == [first["rules"][0] | {"name": "Big"}]
     assert change(state="retired") == ["retired", 2, 2]
     assert answer("d").keys() == {"id", "score", "decision", "reasons", "model", "degraded"}

@@ -188,6 +188,21 @@ def test_thresholds_are_recalibrated_weekly_and_on_promotion_and_block_only_for_
     assert {answer["decision"] for answer in shop.send(shop.rows[40:80])} == {"allow", "block"}
 
 
+def test_thresholds_that_are_set_as_scores_outlast_a_promotion(trained_shop, client):
+    shop, _ = trained_shop, trained_shop.go_live()
+    for wrong in ({"review_from": 0.5, "block_from": 0.4}, {"block_from": 0}, {"block_from": 0.5, "block_rate": 0}):
+        assert shop.admin.put("thresholds", wrong).status_code == 400
+    preview = shop.admin.get("thresholds/preview", {"block_from": 1e-12}).json()
+    assert (preview["block"]["share"], preview["review"]["score_from"]) == (1, None)
+    client.force_login(shop.admin_user)
+    page = client.post("/live/thresholds/", {"review_from": "", "block_from": "1e-12"}, follow=True)
+    assert "They are set as scores. Now no score is reviewed" in page.text
+    promotion.promote(None, shop.add_model(), "The same model again.")
+    assert shop.send(shop.rows[0])["decision"] == "block"
+    kept = shop.admin.get("thresholds").json()
+    assert [kept[name] for name in ("block_rate", "block_from", "problem")] == [None, 1e-12, None]
+
+
 @pytest.mark.parametrize("rates", [(0.6, 0.5), (-0.1, 0), ("nan", 0), (0.02, 0)])
 def test_rates_need_sense_and_a_live_model(shop, rates):
     response = shop.admin.put("thresholds", dict(zip(["review_rate", "block_rate"], rates, strict=True)))
