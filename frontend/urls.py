@@ -41,6 +41,8 @@ from frontend.views.reports import (
     report_list,
     workflow,
 )
+from frontend.views.rules import editor, starters
+from frontend.views.rules import pages as rule_pages
 
 urlpatterns = [
     # The queue, assignment, the overview and the queues' settings
@@ -121,6 +123,19 @@ urlpatterns = [
     path("explorer/views/save/", explorer_actions.save_view, name="save_view"),
     path("explorer/views/<int:pk>/edit/", explorer_actions.edit_view, name="edit_view"),
     path("explorer/views/<int:pk>/delete/", explorer_actions.delete_view, name="delete_view"),
+    # Rules
+    path("rules/", rule_pages.rule_list, name="rules"),
+    path("rules/new/", editor.new, name="new_rule"),
+    path("rules/new/save/", editor.save, name="save_rule"),
+    path("rules/backtest/", editor.backtest_panel, name="rule_backtest"),
+    path("rules/suggest/", starters.suggest, name="suggest_rule"),
+    path("rules/templates/", starters.templates, name="rule_templates"),
+    path("rules/templates/<slug:key>/", starters.adopt, name="adopt_template"),
+    path("rules/register/", rule_pages.register, name="rule_register"),
+    path("rules/<int:pk>/", rule_pages.rule_detail, name="rule"),
+    path("rules/<int:pk>/edit/", editor.edit, name="edit_rule"),
+    path("rules/<int:pk>/save/", editor.save, name="save_rule"),
+    path("rules/<int:pk>/state/", rule_pages.set_state, name="set_rule_state"),
     # Reports
     path("cases/<int:pk>/report/", workflow.start, name="start_report"),
     path("reports/", report_list.reports, name="reports"),

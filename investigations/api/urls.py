@@ -14,6 +14,7 @@ from investigations.api import (
     reports,
     rings,
     rows,
+    rule_backtest,
     search,
     snapshots,
 )
@@ -32,6 +33,7 @@ AREAS = (
     reports,
     rings,
     rows,
+    rule_backtest,
     search,
     snapshots,
 )

@@ -22,6 +22,7 @@ EXAMPLES = """
     from investigations.reports.workflow import start_report
     from scoring.decisions.named_lists import create_list
     from scoring.imports.uploads import upload
+    from scoring.rules.actions import RuleTerms, create_rule
 
     user = User.objects.get(username=name)
     files = {"transactions": rows, "labels": "id,fraud\\nnobody,1\\n"}
@@ -35,6 +36,7 @@ EXAMPLES = """
         "models": list(TrainedModel.objects.values_list("pk", flat=True)),
         "named-lists": [create_list(user, "Seen in a narrow window").pk],
         "reports": [start_report(user, Case.objects.get(pk=case)).pk],
+        "rules": [create_rule(user, "x" * 80, RuleTerms("amount > 4000", "review"), "shadow").pk],
         "settings": [Queue.objects.earliest("pk").pk],
         "snapshots": [save_snapshot(user, "As found", {"alert": ring["alert"]}, case).pk],
         "transactions": ring["seqs"][:1],
@@ -91,7 +93,7 @@ def is_page(page, address):
 
 
 def faults_of(page):
-    expect(page.locator(".loading[hx-get], #graph-panel[aria-busy=true]")).to_have_count(0)
+    expect(page.locator(".loading:is([hx-get], [hx-post]), #graph-panel[aria-busy=true]")).to_have_count(0)
     page.evaluate("document.querySelectorAll('details').forEach((fold) => (fold.open = true))")
     for width in WIDTHS:
         page.set_viewport_size({"width": width, "height": 800})

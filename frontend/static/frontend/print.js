@@ -1,0 +1,2 @@
+// A page's Print button.
+document.getElementById("print").addEventListener("click", () => print());

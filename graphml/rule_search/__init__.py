@@ -1,0 +1,1 @@
+"""Finding short conditions that cover some chosen transactions and few good ones."""

@@ -1,0 +1,210 @@
+"""The clauses worth trying, from what the chosen rows have in common in the mapping's columns and their history.
+
+None names a transaction or a stretch of time, which the attack's next rows would not share.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+
+from graphml.clock import DAY
+from graphml.data.cards import is_hashed_card
+from graphml.data.entities import entity_kind
+from graphml.errors import InputError
+from graphml.expressions import arithmetic
+from graphml.expressions.checker import check_condition
+from graphml.expressions.columns import AMOUNT, CURRENCY, HOUR, TIME, Column
+from graphml.expressions.parts import column_term
+from graphml.expressions.terms import Rows
+from graphml.expressions.text_functions import card_bin, domain
+from graphml.expressions.values import BLANK, Bools, Floats, Texts
+from graphml.expressions.vocabulary import Vocabulary
+from graphml.expressions.writing import literal
+from graphml.rule_search.beam import LEAST_COVERAGE
+from graphml.rule_search.cuts import Clause, cuts
+
+MOST_VALUES = 3  # after `in`
+_MOST_PIECES = 4  # of one column
+_MOST_COMPARED = 12  # features that are compared with one another
+_LONGEST_VALUE = 60
+_HABIT_DAYS = 4  # the hour is a habit of an attack that is seen on this many days
+# In clauses. An attacker changes a device or a name more easily than a way of working.
+_ENTITY_PRICE, _PIECE_PRICE, _HISTORY_PRICE = 5, 2, 1.4
+_IPV4 = re.compile(r"(\d+\.\d+)\.(\d+)\.\d+")
+_WORD = re.compile(r"[^\W\d_]{4,30}")
+
+
+class _Measure(NamedTuple):
+    text: str
+    subject: str
+    least: float | None  # that says something. None is for an age: any test but for youth would be of the calendar
+
+
+class Candidates:
+    """Over a sample of rows that is in order of time and holds the chosen ones."""
+
+    def __init__(self, rows: Rows, chosen: Bools, vocabulary: Vocabulary) -> None:
+        self._rows, self._chosen, self._vocabulary = rows, chosen, vocabulary
+        self._name, self._times = vocabulary.columns.spelling, np.asarray(rows.column(TIME))
+        self._entities = [column for column in vocabulary.columns.all if column.origin == "entity"]
+        self._texts: dict[Column, Texts] = {}
+        self._traits: list[Column] = []  # features of which the chosen rows share an uncommon value
+
+    def of_the_row(self) -> Iterator[Clause]:
+        yield from cuts(self._name(AMOUNT), np.asarray(self._rows.column(AMOUNT)), self._chosen)
+        if len(np.unique(self._times[self._chosen] // DAY)) >= _HABIT_DAYS:
+            hours = column_term(HOUR, self._vocabulary.timezone).values(self._rows)
+            first, last = np.quantile(hours[self._chosen], [0.02, 0.98], method="nearest").astype(int)
+            yield from self._checked("hour", [f"{first} <= {self._name(HOUR)} <= {last}"], _PIECE_PRICE)
+        for column in self._entities:
+            yield from self._of_text(column, _ENTITY_PRICE)
+        words: list[Column] = []
+        for column in self._vocabulary.columns.all:
+            if column.origin == "feature" or column == CURRENCY:
+                yield from self._of_feature(column, words)
+        for one, other in combinations(words[:_MOST_COMPARED], 2):
+            if set(self._own(one)) & set(self._column(other).to_list()) - {None}:
+                text = f"{self._name(one)} != {self._name(other)}"
+                yield from self._checked(text, [text])
+
+    def of_history(self, usual_amounts: str | None) -> Iterator[Clause]:
+        """The most promising first, since each costs a look at history. Call `of_the_row` before.
+
+        `usual_amounts` is the clause on the amount that tells the chosen rows best, for windows to count only those.
+        """
+        for measure, subject, least in self._measures(usual_amounts):
+            with suppress(InputError):
+                (question,) = check_condition(f"{measure} > 0", self._vocabulary).questions
+                price = _HISTORY_PRICE + 0.3 * ("where=" in measure)
+                for clause in cuts(measure, self._rows.history(question), self._chosen, least=least):
+                    if least is not None or clause.text.startswith(f"{measure} <"):
+                        yield clause._replace(subject=subject, price=price * clause.price)
+
+    def _measures(self, usual_amounts: str | None) -> Iterator[_Measure]:
+        name, payer = self._name, self._vocabulary.columns.payer
+        filled = [column for column in self._entities if any(self._own(column))]
+        is_few = self._chosen.sum() < 6  # too few to tell what repeats
+        shared = [column for column in filled if is_few or column == payer or self._spread(column) <= 0.6]
+        keys = sorted([*shared, *sorted(self._traits, key=self._commonness)[:2]], key=self._commonness)
+
+        def window(call: str, key: Column, within: str, where: str = "") -> _Measure:
+            return _Measure(f'{call}by={name(key)}, within="{within}"{where})', f"by {name(key)}", 2)
+
+        def age(column: Column) -> _Measure:
+            return _Measure(f"age({name(column)})", "age", None)
+
+        yield from map(age, filter(None, [payer]))
+        for within in ("1h", "1d"):
+            for key in keys:
+                yield window("count(", key, within)
+                varied = [each for each in filled if self._spread(key, each) >= 1.5 * self._spread(key)]
+                for column in sorted(varied, key=lambda each: -self._spread(key, each))[:2]:
+                    yield window(f"distinct({name(column)}, ", key, within)
+                if usual_amounts:
+                    yield window("count(", key, within, f", where={usual_amounts}")
+        yield from (age(column) for column in filled if column != payer)
+        for column in shared:
+            yield window(f"total({name(AMOUNT)}, ", column, "1d")
+            yield _Measure(f"known_fraud({name(column)})", "known fraud", 1)
+        if payer:
+            yield _Measure(f"idle({name(payer)})", "idle", 7)
+            yield _Measure(f"cluster_size({name(payer)})", "cluster", 3)
+        yield from (window("count(", key, "7d") for key in keys)
+
+    def _of_feature(self, column: Column, words: list[Column]) -> Iterator[Clause]:
+        name, cells = self._name(column), self._column(column)
+        dates = cells.apply(arithmetic.time_reader(self._vocabulary.timezone), np.nan, np.float64)
+        if np.isfinite(dates[self._chosen]).any():
+            days = (self._times - dates) / DAY
+            yield from cuts(f"days_between({name}, {self._name(TIME)})", days, self._chosen)
+            return
+        numbers = cells.apply(arithmetic.read_number, np.nan, np.float64)
+        if self._follows_time(numbers):
+            return
+        is_number = np.isfinite(numbers[self._chosen]).any()
+        if not is_number:
+            words.append(column)
+        found = list(self._of_text(column, 1))
+        if any(clause.hits[~self._chosen].mean() < 0.25 for clause in found if clause.price == 1):
+            self._traits.append(column)
+        yield from found
+        if is_number and not _is_code(cells):
+            yield from cuts(name, numbers, self._chosen, unit=0.01)
+
+    def _of_text(self, column: Column, price: float) -> Iterator[Clause]:
+        name, own = self._name(column), self._own(column)
+        least = max(LEAST_COVERAGE * len(own), 1)
+        if own.count(None) >= least:
+            yield from self._checked(name, [f"is_blank({name})"], _PIECE_PRICE)
+        counts = Counter(cell for cell in own if cell and len(cell) <= _LONGEST_VALUE)
+        # A value that only the attack's start or end has is one that it has moved on from, or will.
+        third = max(len(own) // 3, 1)
+        lasting = set(own[:third]) & set(own[-third:])
+        values = [value for value, _ in counts.most_common() if value in lasting][:MOST_VALUES]
+        for size in range(1, len(values) + 1):
+            written = ", ".join(map(literal, values[:size]))
+            text = f"{name} == {written}" if size == 1 else f"{name} in [{written}]"
+            if sum(counts[value] for value in values[:size]) >= least:
+                yield from self._checked(name, [text], price * (1 + 0.3 * (size - 1)))
+        if len(counts) > MOST_VALUES or column.origin == "entity":
+            is_phone = entity_kind(column.entity_type) == "phone"
+            pieces = Counter(piece for cell in own if cell for piece in _pieces(name, cell, is_phone))
+            common = [piece for piece, count in pieces.most_common(_MOST_PIECES) if count >= least]
+            yield from self._checked(name, common, _PIECE_PRICE)
+
+    def _checked(self, subject: str, texts: Iterable[str], price: float = 1) -> Iterator[Clause]:
+        for text in texts:
+            with suppress(InputError):
+                yield Clause(text, subject, check_condition(text, self._vocabulary).hits(self._rows), price)
+
+    def _follows_time(self, numbers: Floats) -> bool:
+        """Such as an order's number, or a count of days."""
+        filled = numbers[np.isfinite(numbers)]
+        steps = np.diff(filled[:: len(filled) // 200 + 1])
+        return bool(np.count_nonzero(steps) >= 5 and (steps > 0).sum() >= 0.9 * np.count_nonzero(steps))
+
+    def _column(self, column: Column) -> Texts:
+        if column not in self._texts:
+            self._texts[column] = column_term(column, self._vocabulary.timezone).values(self._rows)
+        return self._texts[column]
+
+    def _own(self, column: Column) -> list[str | None]:
+        cells = self._column(column)
+        return Texts(cells.codes[self._chosen], cells.dictionary).to_list()
+
+    def _spread(self, *columns: Column) -> float:
+        """Distinct values for each chosen row."""
+        codes = np.array([self._column(column).codes[self._chosen] for column in columns])
+        return float(np.unique(codes, axis=1).shape[1] / codes.shape[1])
+
+    def _commonness(self, column: Column) -> float:
+        """How many other rows share a value with the chosen ones."""
+        codes = self._column(column).codes
+        return float((np.isin(codes[~self._chosen], codes[self._chosen]) & (codes[~self._chosen] != BLANK)).sum())
+
+
+def _is_code(cells: Texts) -> bool:
+    """Whole numbers of one length, such as BINs and postcodes, have no order that means anything."""
+    some = [cell for cell in Texts(cells.codes[:: len(cells) // 200 + 1], cells.dictionary).to_list() if cell]
+    return all(cell.isdigit() and len(cell) == len(some[0]) >= 4 for cell in some)
+
+
+def _pieces(name: str, cell: str, is_phone: bool) -> list[str]:
+    """Tests of a part of the text, of which the best come first."""
+    if is_hashed_card(cell):
+        return []
+    if found := _IPV4.fullmatch(cell):
+        return [f'in_range({name}, "{found[1]}.{found[2]}.0/24")', f'in_range({name}, "{found[1]}.0.0/16")']
+    if is_phone:
+        return [f"starts_with({name}, {literal(cell[:length])})" for length in (7, 5, 3)]
+    if "*" in cell and (digits := card_bin(cell)):
+        return [f"bin({name}) == {literal(digits)}"]
+    host = domain(cell)
+    words = _WORD.findall(cell.rpartition("@")[0].casefold() if host else cell.casefold())[:20]
+    tests = [f"domain({name}) == {literal(host)}"] if host else []
+    return tests + [f"contains({name}, {literal(word)})" for word in dict.fromkeys(words)]

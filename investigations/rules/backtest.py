@@ -1,0 +1,233 @@
+"""The backtest: what a rule's condition would have hit, from what was known at each transaction's time."""
+
+from dataclasses import dataclass
+from datetime import date, datetime, time, timedelta
+from functools import cached_property
+from zoneinfo import ZoneInfo
+
+import numpy as np
+from numpy.typing import NDArray
+
+from graphml.clock import to_datetime, to_micros
+from graphml.errors import InputError
+from graphml.expressions.checker import check_condition
+from graphml.expressions.columns import AMOUNT, ID, LABEL, RESULT, SCORE, TIME, Column
+from graphml.expressions.terms import Condition, for_reading
+from graphml.expressions.values import BLANK, Bools, Floats, Texts
+from graphml.results import DECLINED
+from investigations.models import Policy
+from investigations.transactions import current_schema
+from scoring.conditions.parsing import column_term, current_columns, stored_vocabulary
+from scoring.conditions.rows import all_rows, rows_of
+from scoring.events.clock import newest_time
+from scoring.models import FRAUD, LEGITIMATE, Rule, RulePeriod
+from scoring.rules.periods import running_periods
+
+UNLABELLED = "unlabelled"
+EXAMPLES = 4  # of each label
+EXAMPLE_COLUMNS = 4
+OVERLAP_SAMPLE = 1_000
+
+Places = NDArray[np.intp]
+
+
+class LabelledRows:
+    """The stored transactions from a time on, oldest first, with what is known of them today."""
+
+    def __init__(self, since: datetime | None = None) -> None:
+        self.since, self.rows, self.schema = since, all_rows(since), current_schema()
+        self.times = np.asarray(self.rows.column(TIME))
+        labels = self._texts(LABEL)
+        self.fraud = labels.among({FRAUD})
+        self.matured = np.zeros(len(self.rows), np.bool_)  # legitimate by the mapping's `legitimate_after` alone
+        if (wait := self.schema.legitimate_after) is not None and (now := newest_time()):
+            self.matured = (labels.codes == BLANK) & (self.times + wait <= to_micros(now))
+        self.legitimate = labels.among({LEGITIMATE}) | self.matured
+        self.by_label = {FRAUD: self.fraud, LEGITIMATE: self.legitimate, UNLABELLED: ~(self.fraud | self.legitimate)}
+
+    @cached_property
+    def scores(self) -> Floats:
+        return np.asarray(self.rows.column(SCORE))
+
+    @cached_property
+    def money(self) -> Floats:
+        """As an alert's money at stake: a declined attempt moved none."""
+        return np.where(self._texts(RESULT).among({DECLINED}), 0, np.abs(np.asarray(self.rows.column(AMOUNT))))
+
+    @cached_property
+    def payers(self) -> NDArray[np.int64]:
+        """A number for each payer. A row that names none has one of its own."""
+        own = -1 - np.arange(len(self.rows))
+        if (payer := current_columns().payer) is None:
+            return own
+        codes = self._texts(payer).codes
+        return np.where(codes == BLANK, own, codes)
+
+    @cached_property
+    def days(self) -> tuple[list[date], Places]:
+        """The days that have transactions, in the mapping's zone, and the place of each one's first."""
+        zone, days, starts, place = ZoneInfo(self.schema.timezone), list[date](), list[int](), 0
+        while place < len(self.times):
+            days.append(to_datetime(self.times[place]).astimezone(zone).date())
+            starts.append(place)
+            midnight = datetime.combine(days[-1] + timedelta(1), time(), zone)
+            place = max(int(np.searchsorted(self.times, float(to_micros(midnight)))), place + 1)
+        return days, np.array(starts, np.intp)
+
+    def _texts(self, column: Column) -> Texts:
+        texts: Texts = column_term(column).values(self.rows)
+        return texts
+
+
+@dataclass(frozen=True)
+class Day:
+    day: date
+    frauds: int
+    legitimate: int
+    unlabelled: int
+
+    @property
+    def hits(self) -> int:
+        return self.frauds + self.legitimate + self.unlabelled
+
+
+@dataclass(frozen=True)
+class QueueLoad:
+    """The alerts that the hits would add at most: one for each payer and day, without those that a score raises."""
+
+    alerts_a_day: float
+    busiest_day: date | None
+    alerts_on_busiest_day: int
+
+
+@dataclass(frozen=True)
+class Overlap:
+    period: RulePeriod
+    hits: int
+
+
+@dataclass(frozen=True)
+class Overlaps:
+    compared: int  # all of the hits, or so many that are spread evenly over them
+    alone: int  # of those, the ones that no live rule hits
+    rules: list[Overlap]
+
+
+@dataclass(frozen=True)
+class Example:
+    seq: int
+    id: str
+    time: datetime
+    amount: float
+    score: float | None
+    label: str
+    values: dict[str, str | None]  # the payer, and columns that the condition reads
+
+
+class Backtest:
+    """Its further parts are worked out when they are read. `rule` is one that is left out of the overlap."""
+
+    def __init__(self, condition: Condition, history: LabelledRows, rule: Rule | None = None) -> None:
+        self.condition, self.history, self._rule = condition, history, rule
+        self.places = np.flatnonzero(condition.hits(history.rows)) if len(history.rows) else np.zeros(0, np.intp)
+        fraud, good, unlabelled = (self._hit(rows) for rows in history.by_label.values())
+        self.transactions, self.hits = len(history.rows), len(self.places)
+        self.frauds, self.legitimate, self.unlabelled = len(fraud), len(good), len(unlabelled)
+        self.all_frauds, self.matured = int(history.fraud.sum()), len(self._hit(history.matured))
+        self.good_customers = len(np.unique(history.payers[good]))
+        self.fraud_amount, self.legitimate_amount, self.unlabelled_amount = (
+            round(float(history.money[places].sum()), 2) for places in (fraud, good, unlabelled)
+        )
+        self.threshold = Policy.current().threshold
+        self.frauds_missed_by_model = int((history.scores[fraud] < self.threshold).sum())
+        self.frauds_unscored = int(np.isnan(history.scores[fraud]).sum())
+
+    @property
+    def share(self) -> float | None:
+        return self.hits / self.transactions if self.transactions else None
+
+    @property
+    def precision(self) -> float | None:
+        """Among the hits that have a label."""
+        labelled = self.frauds + self.legitimate
+        return self.frauds / labelled if labelled else None
+
+    @property
+    def recall(self) -> float | None:
+        return self.frauds / self.all_frauds if self.all_frauds else None
+
+    @cached_property
+    def by_day(self) -> list[Day]:
+        """Every day that has transactions."""
+        days, starts = self.history.days
+        bounds = [*starts, self.transactions]
+        counts = [np.diff(np.searchsorted(self._hit(rows), bounds)).tolist() for rows in self.history.by_label.values()]
+        return [Day(*each) for each in zip(days, *counts, strict=True)]
+
+    @cached_property
+    def queue_load(self) -> QueueLoad:
+        days, starts = self.history.days
+        new = self.places[~(self.history.scores[self.places] >= self.threshold)]
+        if not len(new):
+            return QueueLoad(0, None, 0)
+        payers_by_day = np.split(self.history.payers[new], np.searchsorted(new, starts[1:]))
+        alerts = [len(np.unique(payers)) for payers in payers_by_day]
+        return QueueLoad(sum(alerts) / len(days), days[int(np.argmax(alerts))], max(alerts))
+
+    @cached_property
+    def overlap(self) -> Overlaps:
+        """With the rules that are live or in shadow, as they are written today."""
+        spread = np.linspace(0, self.hits - 1, min(self.hits, OVERLAP_SAMPLE)).round().astype(np.intp)
+        periods = [period for period in running_periods() if period.rule != self._rule]
+        if not periods or not self.hits:
+            return Overlaps(len(spread), len(spread), [])
+        rows, vocabulary = rows_of(self.history.rows.seqs[self.places[spread]]), stored_vocabulary()
+        found, is_covered = list[Overlap](), np.zeros(len(rows), np.bool_)
+        for period in periods:
+            try:
+                hits = check_condition(period.version.when, vocabulary).hits(rows)
+            except InputError:  # it hits nothing, and its own page says why
+                continue
+            is_covered |= hits & (period.state == "live")
+            found += [Overlap(period, int(hits.sum()))] if hits.any() else []
+        return Overlaps(len(rows), int((~is_covered).sum()), sorted(found, key=lambda each: -each.hits))
+
+    @cached_property
+    def examples(self) -> list[Example]:
+        """The newest hits of each label, newest first."""
+        by_label = self.history.by_label
+        labels = {int(place): label for label in by_label for place in self._hit(by_label[label])[-EXAMPLES:]}
+        if not (places := sorted(labels, reverse=True)):
+            return []
+        rows = rows_of(self.history.rows.seqs[places])
+
+        def cells(column: Column) -> list[str | None]:
+            return [cell and for_reading(cell) for cell in column_term(column).values(rows).to_list()]
+
+        values = {column.name: cells(column) for column in self._shown_columns()}
+        amounts, ids, scores = np.asarray(rows.column(AMOUNT)), cells(ID), self.history.scores[places]
+        return [
+            Example(
+                seq=int(rows.seqs[at]),
+                id=ids[at] or "",
+                time=to_datetime(self.history.times[place]),
+                amount=float(amounts[at]),
+                score=None if np.isnan(scores[at]) else float(scores[at]),
+                label=labels[place],
+                values={name: column[at] for name, column in values.items()},
+            )
+            for at, place in enumerate(places)
+        ]
+
+    def _shown_columns(self) -> list[Column]:
+        columns = current_columns()
+        read = [each for each in columns.all if each in self.condition.columns and each.origin in ("entity", "feature")]
+        return list(dict.fromkeys([columns.payer, *read] if columns.payer else read))[:EXAMPLE_COLUMNS]
+
+    def _hit(self, rows: Bools) -> Places:
+        return self.places[rows[self.places]]
+
+
+def backtest(condition: Condition, since: datetime | None = None, rule: Rule | None = None) -> Backtest:
+    """Over all history, or from `since` on. Windows see the earlier transactions either way."""
+    return Backtest(condition, LabelledRows(since), rule)

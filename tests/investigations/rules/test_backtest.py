@@ -1,0 +1,120 @@
+import random
+from datetime import datetime, timedelta
+
+import pytest
+
+from investigations.rules.backtest import backtest
+from scoring.conditions.parsing import parse_condition
+from scoring.models import RuleHit, Transaction
+from scoring.rules.actions import RuleTerms, create_rule
+from tests.scoring.files import MAPPING, row, store
+from tests.scoring.serving.shop import Shop
+
+pytestmark = pytest.mark.django_db
+
+CARD = "4242424242424242"
+FRAUD, GOOD = ({"fraud": label, "label_at": "2025-03-02"} for label in "10")
+
+
+@pytest.fixture
+def ask(api, tmp_path):
+    store(
+        tmp_path,
+        row("old", time="2025-01-01T10:00:00Z", amount=100, user="ann"),
+        row("fraud", time="2025-02-28T23:30:00Z", amount=200, user="bob", card=CARD, **FRAUD),
+        row("good", time="2025-03-01T10:00:00Z", amount=300, user="ann", **GOOD),
+        row("young", time="2025-03-01T11:00:00Z", amount=400, user="ann"),
+        row("missed", time="2025-03-01T12:00:00Z", amount=1, user="cat", **FRAUD),
+        mapping='legitimate_after = "30d"\ntimezone = "Europe/Berlin"' + MAPPING,
+    )
+    admin = Shop(api).admin
+    return lambda **body: admin.post("rules/backtest", body)
+
+
+def test_a_row_with_no_label_is_legitimate_only_once_it_has_matured(ask):
+    found = ask(when="amount >= 100").json()
+    expected = {"transactions": 5, "hits": 4, "frauds": 1, "legitimate": 2, "matured": 1, "unlabelled": 1}
+    expected |= {"recall": 0.5, "good_customers": 1, "legitimate_amount": 400, "frauds_unscored": 1}
+    assert {name: found[name] for name in expected} == expected
+    assert found["precision"] == pytest.approx(1 / 3)
+    assert [(day["day"], day["hits"]) for day in found["by_day"]] == [("2025-01-01", 1), ("2025-03-01", 3)]
+    assert found["queue_load"] == {"alerts_a_day": 1.5, "busiest_day": "2025-03-01", "alerts_on_busiest_day": 2}
+    labels = [(each["id"], each["label"]) for each in found["examples"]]
+    assert labels == [("young", "unlabelled"), ("good", "legitimate"), ("fraud", "fraud"), ("old", "legitimate")]
+
+
+def test_windows_see_what_lies_before_since(ask):
+    found = ask(when='count(by=user, within="2h") == 2', since="2025-03-01T12:00:00").json()
+    assert (found["transactions"], [each["id"] for each in found["examples"]]) == (2, ["young"])
+    assert ask(when="amount > 0", since="2030-01-01").json()["hits"] == 0
+
+
+def test_overlap_counts_live_rules_as_cover_and_lists_those_in_shadow(ask):
+    for when, state in [("amount >= 400", "live"), ("amount >= 200", "shadow"), ("amount > 0", "draft")]:
+        create_rule(None, state, RuleTerms(when, "review"), state)
+    overlap = ask(when="amount >= 100").json()["overlap"]
+    assert [(each["name"], each["hits"]) for each in overlap["rules"]] == [("shadow", 3), ("live", 1)]
+    assert (overlap["compared"], overlap["alone"]) == (4, 3)
+
+
+def test_a_card_is_never_repeated_and_hindsight_is_refused(ask):
+    found = ask(when=f'card == "{CARD}"')
+    assert (found.json()["examples"][0]["values"]["card"], CARD in found.content.decode()) == ("•••• 4242", False)
+    refused = ask(when='amount > 1 and label == "fraud"')
+    assert (refused.status_code, refused.json()["detail"][:16]) == (400, "At character 16:")
+
+
+def test_fraud_under_the_alert_threshold_is_what_the_model_misses(desk):
+    desk.pay("caught", 0.99, fraud_known=0)
+    desk.pay("missed", 0.001, fraud_known=0)
+    desk.store()
+    test = backtest(parse_condition("amount > 0"))
+    assert (test.frauds, test.frauds_missed_by_model, test.queue_load.alerts_on_busiest_day) == (2, 1, 1)
+
+
+LIVE_MAPPING = 'completed = { column = "result", values = ["ok"], pending = ["open"], declined = ["no"] }' + MAPPING
+CONDITIONS = [
+    'amount > 40 and count(by=user, within="1h") >= 2',
+    'distinct(card, by=user, within="2h") >= 3 or note == "gift"',
+    'total(amount, by=card, within="1d", where=amount >= 30) > 150',
+    'count(by=user, within="3h", where=result == "declined") >= 1',
+    "age(card) < 0.1 and not idle(user) > 0.05",
+    "known_fraud(card) > 0",
+    "tied_to_fraud(user)",
+    "cluster_size(user) >= 3",
+]
+
+
+@pytest.mark.parametrize("seed", [1, 2, pytest.param(3, marks=pytest.mark.slow)])
+def test_live_hits_equal_the_backtests(seed, api, tmp_path):
+    """Payments come singly and in lists, some at one time, with labels and amendments in between."""
+    pick, time, sent = random.Random(seed), datetime(2025, 1, 1, 10), []
+    store(tmp_path, row("first", result="ok"), mapping=LIVE_MAPPING)
+    shop = Shop(api)
+    rules = [create_rule(None, when, RuleTerms(when, "review"), pick.choice(["live", "shadow"])) for when in CONDITIONS]
+    for _ in range(30):
+        batch = []
+        for _ in range(pick.choice([1, 1, 3])):
+            time += timedelta(minutes=pick.choice([0, 5, 30, 60]))
+            batch.append(
+                {"id": f"p{len(sent) + len(batch)}", "time": time.isoformat(), "amount": pick.choice([10, 30, 50, 90])}
+                | {"user": f"u{pick.randrange(7)}", "card": pick.choice(["", *(f"c{n}" for n in range(12))])}
+                | {"note": pick.choice(["", "", "", "Gift"]), "result": pick.choice(["ok", "ok", "no", "open"])}
+            )
+        shop.send(batch)
+        sent += batch
+        earlier = pick.choice(sent)
+        if (luck := pick.random()) < 0.2:
+            shop.label({"id": earlier["id"], "fraud": True, "known_at": (time + timedelta(seconds=1)).isoformat()})
+            time += timedelta(minutes=1)
+        elif luck < 0.6 and earlier["result"] == "open":
+            earlier |= {"result": pick.choice(["ok", "no"]), "amount": pick.choice([10, 90])}
+            shop.send(earlier)
+
+    first = Transaction.objects.get(external_id="first").seq
+    for rule in rules:
+        test = backtest(parse_condition(rule.newest.when))
+        live = set(RuleHit.objects.filter(period__rule=rule).values_list("transaction", flat=True))
+        assert live == set(test.history.rows.seqs[test.places].tolist()) - {first}, rule.name
+        assert len(live) < len(sent), rule.name
+    assert RuleHit.objects.values("period").distinct().count() >= len(rules) - 1
