@@ -22,7 +22,7 @@ from scoring.conditions.parsing import current_columns, parse_condition
 from scoring.errors import StaleError
 from scoring.events.clock import newest_time
 from scoring.models import Rule, RuleAction, RuleState
-from scoring.priorities import PRIORITY_WORDS, Priority
+from scoring.priorities import PRIORITY_WORDS
 from scoring.rules.actions import LONGEST_NAME, LONGEST_NOTE, RuleTerms, create_rule, edit_rule
 from scoring.rules.periods import all_rules
 from scoring.typed_text import without_cards
@@ -49,9 +49,7 @@ class RuleForm(forms.Form):
     name = forms.CharField(max_length=LONGEST_NAME, widget=forms.TextInput({"autocomplete": "off"}))
     when = forms.CharField(strip=False)
     action = forms.ChoiceField(choices=ACTIONS)
-    priority = forms.ChoiceField(
-        choices={word: word.capitalize() for word in PRIORITY_WORDS}, initial=Priority.NORMAL.word, label="Priority"
-    )
+    priority = forms.ChoiceField(choices={word: word.capitalize() for word in PRIORITY_WORDS})
     typology = forms.ChoiceField(choices=[("", "Not stated"), *Typology.choices], required=False)
     expires_at = forms.DateTimeField(
         required=False, label="Expires", widget=forms.DateTimeInput({"type": "datetime-local"}, "%Y-%m-%dT%H:%M")
@@ -62,16 +60,13 @@ class RuleForm(forms.Form):
 
     @classmethod
     def showing(cls, name: str, terms: RuleTerms, **others: Any) -> "RuleForm":
-        return cls(initial={key: value for key, value in asdict(terms).items() if value} | {"name": name} | others)
+        return cls(initial=asdict(terms) | {"name": name} | others)
 
     def terms(self, before: RuleTerms | None) -> RuleTerms:
         typed = {name: self.cleaned_data[name] for name in asdict(RuleTerms("", ""))}
         typed |= {name: typed[name].replace("\r\n", "\n").strip() for name in ("when", "note")}
-        if before:  # what the form can't show exactly is no change
-            if before.expires_at and typed["expires_at"] == before.expires_at.replace(second=0, microsecond=0):
-                typed["expires_at"] = before.expires_at
-            if not before.priority and typed["priority"] == Priority.NORMAL.word:
-                typed["priority"] = ""
+        if before and before.expires_at and typed["expires_at"] == before.expires_at.replace(second=0, microsecond=0):
+            typed["expires_at"] = before.expires_at  # the form shows no seconds
         return RuleTerms(**typed)
 
 

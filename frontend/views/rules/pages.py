@@ -7,13 +7,13 @@ from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
-from scoring.rules.health import RuleProblem, rule_problems
-from scoring.rules.results import RuleResults, Tally, rule_results
 
 from accounts.roles import Permission
 from frontend.views.common import Request, action, flash_input_errors, page, posted_numbers
 from frontend.views.rules.charts import hits_chart
 from graphml.expressions.terms import for_reading
+from investigations.rules.problems import RuleProblem, rule_problems
+from investigations.rules.results import RuleResults, Tally, rule_results
 from scoring.models import Rule, RulePeriod, RuleState, RuleVersion
 from scoring.rules.actions import set_rule_state
 from scoring.rules.periods import all_rules
@@ -79,7 +79,7 @@ class RuleSheet:
 
 def _sheets(rules: Iterable[Rule]) -> list[RuleSheet]:
     ordered = sorted(rules, key=lambda rule: (_ORDER.index(rule.state), rule.name.casefold()))
-    results, problems = rule_results(ordered), rule_problems()
+    results, problems = rule_results(ordered), list(rule_problems())
     return [
         RuleSheet(rule, results[rule.pk], [each for each in problems if each.period.rule_id == rule.pk])
         for rule in ordered

@@ -87,7 +87,11 @@ def test_rows_of_many_payers_make_one_alert_in_a_case_and_bring_their_own_alerts
 def test_a_choice_is_refused_if_it_is_empty_too_large_or_unknown(desk):
     desk.pay("a")
     desk.run()
-    for chosen, cause in [([], "No transaction"), (range(MOST_CHOSEN + 1), "5,000 can be"), ([999], "no transaction.* 999")]:
+    for chosen, cause in [
+        ([], "No transaction"),
+        (range(MOST_CHOSEN + 1), "5,000 can be"),
+        ([999], "no transaction.* 999"),
+    ]:
         with pytest.raises(InputError, match=cause):
             label_rows(desk.ana, chosen, "fraud", "Why")
         with pytest.raises(InputError, match=cause):
