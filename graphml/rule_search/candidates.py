@@ -35,6 +35,7 @@ _LONGEST_VALUE = 60
 _HABIT_DAYS = 4  # the hour is a habit of an attack that is seen on this many days
 # In clauses. An attacker changes a device or a name more easily than a way of working.
 _ENTITY_PRICE, _PIECE_PRICE, _HISTORY_PRICE = 5, 2, 1.4
+_CROWD_PRICE = 4  # a window on what good customers share hits those who pay during the attack
 _IPV4 = re.compile(r"(\d+\.\d+)\.(\d+)\.\d+")
 _WORD = re.compile(r"[^\W\d_]{4,30}")
 
@@ -43,6 +44,8 @@ class _Measure(NamedTuple):
     text: str
     subject: str
     least: float | None  # that says something. None is for an age: any test but for youth would be of the calendar
+    price: float = _HISTORY_PRICE
+    where: Clause | None = None
 
 
 class Candidates:
@@ -72,28 +75,34 @@ class Candidates:
                 text = f"{self._name(one)} != {self._name(other)}"
                 yield from self._checked(text, [text])
 
-    def of_history(self, usual_amounts: str | None) -> Iterator[Clause]:
+    def of_history(self, amounts: Clause | None) -> Iterator[Clause]:
         """The most promising first, since each costs a look at history. Call `of_the_row` before.
 
-        `usual_amounts` is the clause on the amount that tells the chosen rows best, for windows to count only those.
+        `amounts` is the clause on the amount that tells the chosen rows best. Some windows count only such rows.
         """
-        for measure, subject, least in self._measures(usual_amounts):
+        for measure in self._measures(amounts):
             with suppress(InputError):
-                (question,) = check_condition(f"{measure} > 0", self._vocabulary).questions
-                price = _HISTORY_PRICE + 0.3 * ("where=" in measure)
-                for clause in cuts(measure, self._rows.history(question), self._chosen, least=least):
-                    if least is not None or clause.text.startswith(f"{measure} <"):
-                        yield clause._replace(subject=subject, price=price * clause.price)
+                (question,) = check_condition(f"{measure.text} > 0", self._vocabulary).questions
+                for cut in cuts(measure.text, self._rows.history(question), self._chosen, least=measure.least):
+                    if measure.least is None and not cut.text.startswith(f"{measure.text} <"):
+                        continue
+                    text, hits = cut.text, cut.hits
+                    if measure.where:  # or it would hit whoever else pays while the window is full
+                        text, hits = f"{measure.where.text} and {text}", hits & measure.where.hits
+                    yield Clause(text, measure.subject, hits, cut.price * measure.price)
 
-    def _measures(self, usual_amounts: str | None) -> Iterator[_Measure]:
+    def _measures(self, amounts: Clause | None) -> Iterator[_Measure]:
         name, payer = self._name, self._vocabulary.columns.payer
         filled = [column for column in self._entities if any(self._own(column))]
         is_few = self._chosen.sum() < 6  # too few to tell what repeats
         shared = [column for column in filled if is_few or column == payer or self._spread(column) <= 0.6]
         keys = sorted([*shared, *sorted(self._traits, key=self._commonness)[:2]], key=self._commonness)
 
-        def window(call: str, key: Column, within: str, where: str = "") -> _Measure:
-            return _Measure(f'{call}by={name(key)}, within="{within}"{where})', f"by {name(key)}", 2)
+        def window(call: str, key: Column, within: str, where: Clause | None = None) -> _Measure:
+            text = f'{call}by={name(key)}, within="{within}"{f", where={where.text}" if where else ""})'
+            is_crowd = key.origin != "entity" or self._commonness(key) > self._chosen.sum()
+            price = 2 if where else _CROWD_PRICE if is_crowd else _HISTORY_PRICE
+            return _Measure(text, f"by {name(key)}", 2, price, where)
 
         def age(column: Column) -> _Measure:
             return _Measure(f"age({name(column)})", "age", None)
@@ -102,11 +111,12 @@ class Candidates:
         for within in ("1h", "1d"):
             for key in keys:
                 yield window("count(", key, within)
+                most = 2 if key.origin == "entity" else 0
                 varied = [each for each in filled if self._spread(key, each) >= 1.5 * self._spread(key)]
-                for column in sorted(varied, key=lambda each: -self._spread(key, each))[:2]:
+                for column in sorted(varied, key=lambda each: -self._spread(key, each))[:most]:
                     yield window(f"distinct({name(column)}, ", key, within)
-                if usual_amounts:
-                    yield window("count(", key, within, f", where={usual_amounts}")
+                if amounts:
+                    yield window("count(", key, within, amounts)
         yield from (age(column) for column in filled if column != payer)
         for column in shared:
             yield window(f"total({name(AMOUNT)}, ", column, "1d")

@@ -49,7 +49,6 @@ def find_conditions(
 
     candidates, worth, cost = sample()
     clauses = _useful(_in_time(candidates.of_the_row()), worth, cost)
-    amounts = next((each.text for each in clauses if each.subject == vocabulary.columns.spelling(AMOUNT)), None)
     if len(rows) > SAMPLED:
         # The good rows that matter look like the chosen ones, and an even sample holds too few of them.
         anchors: dict[str, Clause] = {}
@@ -59,7 +58,8 @@ def find_conditions(
             alike = check_condition(anchor.text, vocabulary).hits(rows) & ~chosen
             chances[alike] = np.maximum(chances[alike], min(LOOK_ALIKES / max(alike.sum(), 1), 1))
         candidates, worth, cost = sample()
-        clauses = _in_time(candidates.of_the_row())
+        clauses = _useful(_in_time(candidates.of_the_row()), worth, cost)
+    amounts = next((clause for clause in clauses if clause.subject == vocabulary.columns.spelling(AMOUNT)), None)
     clauses = _useful([*clauses, *_in_time(candidates.of_history(amounts))], worth, cost)
     return _different_conditions(clauses, worth, cost) if clauses else []
 

@@ -1,1 +1,1 @@
-"""Help with writing rules: backtests, suggestions and templates. `scoring.rules` stores and runs them."""
+"""Backtests, suggestions, templates and results of rules. `scoring.rules` stores and runs them."""

@@ -17,7 +17,7 @@ from graphml.expressions.values import BLANK, Bools, Floats, Texts
 from graphml.results import DECLINED
 from investigations.models import Policy
 from investigations.transactions import current_schema
-from scoring.conditions.parsing import column_term, current_columns, stored_vocabulary
+from scoring.conditions.parsing import column_term, current_columns, rule_vocabulary
 from scoring.conditions.rows import all_rows, rows_of
 from scoring.events.clock import newest_time
 from scoring.models import FRAUD, LEGITIMATE, Rule, RulePeriod
@@ -181,7 +181,7 @@ class Backtest:
         periods = [period for period in running_periods() if period.rule != self._rule]
         if not periods or not self.hits:
             return Overlaps(len(spread), len(spread), [])
-        rows, vocabulary = rows_of(self.history.rows.seqs[self.places[spread]]), stored_vocabulary()
+        rows, vocabulary = rows_of(self.history.rows.seqs[self.places[spread]]), rule_vocabulary()
         found, is_covered = list[Overlap](), np.zeros(len(rows), np.bool_)
         for period in periods:
             try:

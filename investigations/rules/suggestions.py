@@ -12,7 +12,7 @@ from graphml.expressions.values import Bools, Floats
 from graphml.rule_search.search import find_conditions
 from investigations.models import Alert, AlertItem, Verdict
 from investigations.rules.backtest import Backtest, LabelledRows
-from scoring.conditions.parsing import parse_condition, stored_vocabulary
+from scoring.conditions.parsing import parse_condition, rule_vocabulary
 from scoring.conditions.rows import rows_of
 
 _LEAST_COST = 0.02
@@ -61,7 +61,7 @@ def _suggest(history: LabelledRows, chosen: Bools) -> Suggestions:
     if chosen.all():
         raise InputError("All transactions are chosen. Choose those that a rule should tell from the others.")
     seqs, costs = history.rows.seqs, _costs(history, chosen)
-    texts = find_conditions(history.rows, lambda places: rows_of(seqs[places]), chosen, costs, stored_vocabulary())
+    texts = find_conditions(history.rows, lambda places: rows_of(seqs[places]), chosen, costs, rule_vocabulary())
     found = []
     for text in texts:
         try:

@@ -87,7 +87,7 @@ def test_an_adopted_template_alerts_on_six_transfers_under_the_limit(stocked, ap
         assert api(stocked.admin).post("transactions", payment).json()["decision"] == "allow"
     stocked.run()
     alert = Alert.objects.get(entity__value="smurf")
-    assert (alert.priority, alert.typology, alert.size >= 4) == (2, "structuring", True)
+    assert (alert.priority, alert.trigger.typology, alert.size >= 4) == (2, "structuring", True)
 
     rule = Rule.objects.get()
     edit_rule(stocked.ana, rule, when="amount > 12345", note="<b>wider</b>")

@@ -1,5 +1,5 @@
 import random
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
@@ -88,7 +88,7 @@ CONDITIONS = [
 @pytest.mark.parametrize("seed", [1, 2, pytest.param(3, marks=pytest.mark.slow)])
 def test_live_hits_equal_the_backtests(seed, api, tmp_path):
     """Payments come singly and in lists, some at one time, with labels and amendments in between."""
-    pick, time, sent = random.Random(seed), datetime(2025, 1, 1, 10), []
+    pick, time, sent = random.Random(seed), datetime(2025, 1, 1, 10, tzinfo=UTC), []
     store(tmp_path, row("first", result="ok"), mapping=LIVE_MAPPING)
     shop = Shop(api)
     rules = [create_rule(None, when, RuleTerms(when, "review"), pick.choice(["live", "shadow"])) for when in CONDITIONS]

@@ -1,4 +1,4 @@
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
@@ -28,7 +28,7 @@ BLANKS = dict.fromkeys(["Bank country", "ship_country", "kind", "Card BIN", "car
 
 
 def pay(id, hours, amount, sender, receiver=None, **cells):
-    time = (datetime(2025, 1, 1) + timedelta(hours=hours)).isoformat(timespec="seconds")
+    time = (datetime(2025, 1, 1, tzinfo=UTC) + timedelta(hours=hours)).isoformat(timespec="seconds")
     parties = {"sender": sender, "receiver": receiver or f"to-{id}"}
     return {"id": id, "time": time, "amount": amount} | parties | BLANKS | cells
 
