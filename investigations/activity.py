@@ -23,7 +23,7 @@ class ReviewStatus(StrEnum):
 
     FRESH = "fresh"
     KNOWN_FRAUD = "known_fraud"
-    FRAUD = "fraud"  # this and the next two are an analyst's verdict
+    FRAUD = "fraud"  # this and the next three are an analyst's verdict
     LEGITIMATE = "legitimate"
     SUSPICIOUS = "suspicious"
     INCONCLUSIVE = "inconclusive"

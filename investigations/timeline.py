@@ -12,6 +12,7 @@ from investigations.models import Case, Note
 
 # `on` is the entry's target, and the other names are its details.
 WORDS = {
+    "alert.brought_in": "brought an alert of {source} into {on}",
     "case.opened": "opened {on} from alert {alert}",
     "case.alert_added": "added alert {alert}",
     "case.alert_removed": "removed alert {alert}",

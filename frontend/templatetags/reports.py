@@ -8,7 +8,7 @@ from django.utils.html import format_html
 
 from graphml import humanize
 from investigations.activity import ActivityRow
-from investigations.models import Case, Report
+from investigations.models import Case, Report, Verdict
 from investigations.reports.access import listed_reports, may_see_report, may_write_report
 from investigations.reports.case_evidence import determination_day
 from investigations.reports.chain import copy_of
@@ -45,6 +45,7 @@ def report_panel(context: template.Context, case: Case) -> dict[str, Any]:
         "earlier": [(each, writer and not own and _is_continuable(each)) for each in earlier],
         "continuable": None if under_way or not writer else next((r for r in own if _is_continuable(r)), None),
         "determined_on": found,
+        "is_fraud": bool(found) and not case.alerts.filter(verdict=Verdict.SUSPICIOUS).exists(),
         "due": has_deadline
         and found
         and [found + timedelta(days=days) for days in (DAYS_TO_FILE, DAYS_WITHOUT_SUSPECT)],

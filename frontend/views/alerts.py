@@ -10,6 +10,7 @@ from django.urls import reverse
 from accounts.roles import Permission
 from frontend.views.common import Request, action, page, paged, posted_number
 from graphml.rings.enums import MemberRole
+from investigations.alerts.alert_triggers import likely_typology, triggers_of
 from investigations.alerts.detail import decisions_with_counts, evidence_of, find_alert, members_of, other_verdicts
 from investigations.alerts.last_seen import record_seen, unseen_changes
 from investigations.alerts.later_labels import later_labels
@@ -19,7 +20,6 @@ from investigations.explanations import top_reason
 from investigations.models import Alert, Case, Verdict
 from investigations.queues.next_alert import neighbour_of
 from investigations.timeline import alert_entries, timeline_events
-from investigations.typologies import suggested_typology
 from scoring.typed_text import without_cards
 from scoring.typologies import Typology
 
@@ -30,6 +30,7 @@ REASONS = {
     Verdict.FRAUD: ["Acts as a ring", "Tied to known fraud", "Account taken over", "Customer confirmed fraud"],
     Verdict.LEGITIMATE: ["Fits the usual behaviour", "Household or workplace", "Known business", "Customer made these"],
     Verdict.INCONCLUSIVE: ["Too little evidence", "Customer not reached"],
+    Verdict.SUSPICIOUS: ["No apparent lawful purpose", "Kept below a threshold", "Out of pattern for the customer"],
 }
 
 
@@ -85,7 +86,8 @@ def alert_page(request: Request, alert: Alert, status: int = 200, **typed: Any) 
         "own_cases": own_cases.order_by("-pk")[:50],
         "reasons": REASONS,
         "typologies": Typology.choices,
-        "suggested_typology": suggested_typology(alert.pattern),
+        "suggested_typology": likely_typology(alert),
+        "triggers": triggers_of(alert) if alert.trigger_id else [],
         "choices": typed.get("choices") or undone_choices(alert),
         **typed,
     }

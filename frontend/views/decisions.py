@@ -19,7 +19,7 @@ from investigations.alerts.block_offer import block_entities, block_offer
 from investigations.alerts.decisions import decide_alert, undo_decisions
 from investigations.alerts.detail import find_alert
 from investigations.alerts.members import CoverageChoices, Membership
-from investigations.models import Decision, Verdict
+from investigations.models import UPHELD, Decision, Verdict
 
 LAST_DECISIONS_KEY = "last_decisions"
 MOST_OFFERED = 200
@@ -40,7 +40,7 @@ def _choices(request: Request) -> dict[str, Any]:
         "left_out_members": posted_numbers(request, "left_out_member"),
         "roles": roles,
         "spare_own": "cover_own" not in request.POST,
-        "typology": request.POST.get("typology", "") if request.POST.get("verdict") == Verdict.FRAUD else "",
+        "typology": request.POST.get("typology", "") if request.POST.get("verdict") in UPHELD else "",
     }
 
 

@@ -29,6 +29,7 @@ from investigations.queues.exports import export_alerts
 from investigations.queues.filters import NOBODY, read_filters
 from investigations.queues.next_alert import todays_work
 from investigations.queues.pipeline_status import pipeline_status
+from scoring.priorities import PRIORITY_WORDS
 from scoring.registry.trained_models import live_model
 from scoring.typed_text import without_cards
 
@@ -74,6 +75,7 @@ def queue(request: Request) -> HttpResponse:
         "nobody": NOBODY,
         "unsent_reason": request.session.pop(UNSENT_REASON, ""),
         "verdicts": Verdict.choices,
+        "priorities": PRIORITY_WORDS[::-1],
         "risks": sorted({0.5, 0.75, 0.9, filters.get("min_risk", 0.5)}),
         "works": works,
         "selects": selects,

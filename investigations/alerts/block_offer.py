@@ -17,7 +17,7 @@ from investigations.alerts.blocks import block_reason
 from investigations.alerts.members import CULPRITS, INNOCENT, Membership, hubs_and_benign
 from investigations.errors import StaleError
 from investigations.graph.history_queries import history_queries
-from investigations.models import Alert, Decision, Policy, Verdict
+from investigations.models import UPHELD, Alert, Decision, Policy, Verdict
 from investigations.transactions import TransactionRow, load_rows
 from scoring.decisions.lists import MOST_AT_ONCE, active_entries, add_to_list
 from scoring.models import ListEntry
@@ -94,7 +94,7 @@ def _in_honest_use_first(fraud: Mapping[int, list[TransactionRow]], culprits: se
 
 def _looks_honest(row: TransactionRow) -> bool:
     awaits_review = row.raises and row.alert_state == Alert.State.OPEN
-    return not (row.known_fraud or row.verdict == Verdict.FRAUD or awaits_review)
+    return not (row.known_fraud or row.verdict in UPHELD or awaits_review)
 
 
 @transaction.atomic

@@ -17,6 +17,7 @@ from investigations.alert_generation.grouping import mark_merged
 from investigations.alert_generation.priority import update_priorities, withdraw
 from investigations.alert_generation.subjects import AlertSubject
 from investigations.alert_generation.triggers import open_alerts_on
+from investigations.alerts.alert_triggers import likely_typology
 from investigations.alerts.assignment import chosen_alerts, take_alert
 from investigations.alerts.blocks import lift_blocks
 from investigations.alerts.members import Coverage, Membership, undone_choices
@@ -25,6 +26,7 @@ from investigations.cases.closed_cases import reopen_cases_of
 from investigations.errors import StaleError
 from investigations.models import (
     LABELLING,
+    UPHELD,
     Alert,
     AlertItem,
     DecidedRole,
@@ -35,7 +37,6 @@ from investigations.models import (
 )
 from investigations.rings.corrections import reinstate_corrected_rows
 from investigations.transactions import seqs_in_alerts
-from investigations.typologies import suggested_typology
 from scoring.db.bulk_sql import among
 from scoring.events.labels import add_labels, retract_labels
 from scoring.outbound import feed
@@ -78,11 +79,11 @@ def _catch_up(ids: Collection[int]) -> None:
 
 
 def _emptied(ids: Collection[int]) -> list[Alert]:
-    """The open alerts whose transactions were all taken back, or have gone to other alerts."""
+    """The open alerts whose transactions were all taken back, or have gone to other alerts, and nothing else is in."""
     items = AlertItem.objects.filter(alert__in=among(ids))
     found = set(items.values_list("alert", "transaction__voided").distinct())
     emptied = [alert for alert in ids if (alert, False) not in found]
-    return [alert for alert in Alert.objects.filter(pk__in=among(emptied)) if alert.is_open]
+    return [alert for alert in Alert.objects.filter(pk__in=among(emptied), outside_triggers=None) if alert.is_open]
 
 
 def _context_of(alerts: Collection[Alert]) -> AlertContext:
@@ -100,7 +101,7 @@ def _decide(actor: User, alert: Alert, verdict: str, reason: str, revision: int,
     choices = replace(undone_choices(alert, verdict), **given)
     choices = replace(choices, typology=_typology(alert, verdict, choices.typology))
     coverage = Membership(alert).coverage(verdict, choices)
-    if not coverage.covered:
+    if not coverage.covered and (coverage.left_out or not alert.outside_triggers.exists()):
         raise InputError(f"Every transaction of alert {alert.pk} is left out, so the verdict would apply to none.")
 
     decision = Decision.objects.create(
@@ -121,9 +122,9 @@ def _decide(actor: User, alert: Alert, verdict: str, reason: str, revision: int,
 def _typology(alert: Alert, verdict: str, chosen: str) -> str:
     if chosen and chosen not in Typology.values:
         raise InputError(f"A typology is one of: {', '.join(Typology.values)}.")
-    if chosen and verdict != Verdict.FRAUD:
-        raise InputError("Only a verdict of fraud has a typology.")
-    return str(chosen or suggested_typology(alert.pattern)) if verdict == Verdict.FRAUD else ""
+    if chosen and verdict not in UPHELD:
+        raise InputError("Only a verdict of fraud or suspicious has a typology.")
+    return str(chosen or likely_typology(alert)) if verdict in UPHELD else ""
 
 
 def _refuse_if_changed(alert: Alert, revision: int) -> None:

@@ -59,7 +59,7 @@ def _route(entries: Sequence[ActivityRow], subject_id: int | None) -> str:
         return f"{who} {verb} {whom}"
     if who or whom:
         return f"{by} {who}" if who else f"{verb} {whom}"
-    return count(len(entries), "transaction")
+    return count(len(entries), "transaction") if entries else "no transactions"
 
 
 def _by_result(entries: Sequence[ActivityRow], paid: Words, pending: Words, attempted: Words) -> Words:

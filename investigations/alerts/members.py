@@ -16,7 +16,7 @@ from graphml.rings.enums import MemberRole
 from graphml.rings.ring_features import SETTLED_AFTER
 from investigations.activity import alert_rows
 from investigations.graph.history_queries import history_queries
-from investigations.models import Alert, DecidedRole, Decision, RingParty, Verdict
+from investigations.models import UPHELD, Alert, DecidedRole, Decision, RingParty, Verdict
 from investigations.transactions import TransactionRow, current_schema
 from scoring.events.benign import benign_ids
 
@@ -33,7 +33,7 @@ class CoverageChoices:
     left_out_members: Collection[int] = ()  # entities, with all that they paid or received
     roles: Mapping[int, str] = field(default_factory=dict)  # blank takes a suggested role away
     spare_own: bool = True  # keep a verdict of fraud off the own purchases of victims and bystanders
-    typology: str = ""  # a Typology's value, for a verdict of fraud. Blank takes the one that the ring suggests
+    typology: str = ""  # a Typology's value, for fraud or suspicious. Blank takes the one that is suggested
 
     def to_json(self) -> dict[str, Any]:
         left_out = {"left_out": sorted(self.left_out), "left_out_members": sorted(self.left_out_members)}
@@ -98,7 +98,7 @@ class Membership:
         for entity in choices.left_out_members:
             excepted.update(row.seq for row in self._rows_of(entity))
         roles, cleared = self._roles(verdict, choices, excepted)
-        own = self._own_purchases(roles) - excepted if verdict == Verdict.FRAUD else set()
+        own = self._own_purchases(roles) - excepted if verdict in UPHELD else set()
         if choices.spare_own:
             excepted |= own
         return Coverage(
@@ -123,7 +123,7 @@ class Membership:
 
     def _roles(self, verdict: str, choices: CoverageChoices, excepted: set[int]) -> tuple[dict[int, str], list[int]]:
         """Nobody is a culprit by a verdict of legitimate, or by one that leaves out all they paid and received."""
-        assumed = self.suggested_roles() if verdict == Verdict.FRAUD else {}
+        assumed = self.suggested_roles() if verdict in UPHELD else {}
         roles = assumed | dict(choices.roles)
         cleared = [
             entity

@@ -1,17 +1,21 @@
 """API routes that list and export alerts, and open one by hand."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from django.http import Http404, HttpResponse
 from django.urls import path
-from drf_spectacular.utils import extend_schema
+from drf_spectacular.utils import PolymorphicProxySerializer, extend_schema
+from rest_framework.exceptions import PermissionDenied
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from accounts.api.base import ApiViewSet
 from accounts.roles import Permission
 from investigations.alerts.manual_alerts import open_alert_on, open_case_on
+from investigations.alerts.outside_alerts import OutsideAlert, bring_in_alert
 from investigations.api.assignment import serialize_alerts
+from investigations.api.serializers.outside_alerts import AlertReceiptSerializer, OutsideAlertSerializer
 from investigations.api.serializers.queues import ListedAlertSerializer, OpenByHandSerializer, OpenedAlertSerializer
 from investigations.queues.alert_list import AlertList
 from investigations.queues.below_the_line import draw_samples
@@ -19,19 +23,32 @@ from investigations.queues.exports import export_alerts
 from investigations.queues.filters import AlertFilterSerializer, read_filters
 from scoring.models import Entity, Transaction
 
+_SENT = PolymorphicProxySerializer("NewAlert", [OpenByHandSerializer, OutsideAlertSerializer], None, many=False)
+_OPENED = PolymorphicProxySerializer(
+    "AlertOrReceipt", [OpenedAlertSerializer, AlertReceiptSerializer], None, many=False
+)
+
 
 class AlertListViewSet(ApiViewSet):
-    needs = {"GET": Permission.READ_CASEWORK, "POST": Permission.WORK_CASES}
+    needs = {"GET": Permission.READ_CASEWORK, "POST": (Permission.WORK_CASES, Permission.SEND_DATA)}
 
     @extend_schema("alerts_list", [AlertFilterSerializer], responses=ListedAlertSerializer(many=True))
     def list_alerts(self, request: Request) -> Response:
-        """The queue as its page lists it: today's work, then what lies below the line, each by expected loss."""
+        """The queue as its page lists it: today's work, then what lies below the line, each by priority and loss."""
         listing = AlertList(self.actor, read_filters(request.query_params), draw_samples())
         return self.paged(listing, ListedAlertSerializer)
 
-    @extend_schema("alerts_open", request=OpenByHandSerializer, responses={201: OpenedAlertSerializer})
-    def open_by_hand(self, request: Request) -> Response:
-        """Open an alert by hand on an entity or a transaction. If it has an open alert, that one gets the reason."""
+    @extend_schema("alerts_open", request=_SENT, responses={201: _OPENED, 200: AlertReceiptSerializer})
+    def open(self, request: Request) -> Response:
+        """With a `source`, bring in another system's alert: a repeat gets 200, and adds nothing.
+
+        Without one, open an alert by hand on an entity or a transaction. If that has an open alert, it gets the reason.
+        """
+        if isinstance(request.data, Mapping) and "source" in request.data:
+            trigger, is_new = bring_in_alert(self.actor, OutsideAlert(**self.body(OutsideAlertSerializer)))
+            return Response(AlertReceiptSerializer(trigger).data, status=201 if is_new else 200)
+        if not self.actor.may(Permission.WORK_CASES):
+            raise PermissionDenied("Your role may not work alerts and cases. To bring one in, give its `source`.")
         asked = self.body(OpenByHandSerializer)
         on: dict[str, Any] = {"reason": asked["reason"]}
         if "entity" in asked:
@@ -52,6 +69,6 @@ class AlertListViewSet(ApiViewSet):
 
 
 urlpatterns = [
-    path("alerts", AlertListViewSet.as_view({"get": "list_alerts", "post": "open_by_hand"})),
+    path("alerts", AlertListViewSet.as_view({"get": "list_alerts", "post": "open"})),
     path("alerts.csv", AlertListViewSet.as_view({"get": "export"})),
 ]

@@ -40,7 +40,7 @@ class Decision(models.Model):
 
     @property
     def typology(self) -> str:
-        """What kind of crime a verdict of fraud found, or blank."""
+        """What kind of crime a verdict of fraud or suspicious found, or blank."""
         return str(self.choices.get("typology", ""))
 
     def get_typology_display(self) -> str:

@@ -4,6 +4,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from django.db.models import F, QuerySet
 
 from graphml.expressions.columns import Column, Kind
 from graphml.expressions.terms import Condition, EntityFact, Rows, Window
@@ -13,6 +14,8 @@ from investigations.models import Alert, AlertItem
 from scoring.conditions.named_lists import on_list
 from scoring.conditions.rows import rows_of
 from scoring.db.bulk_sql import among
+from scoring.priorities import PRIORITY_WORDS
+from scoring.typologies import Typology
 
 _KINDS = {
     Alert.Kind.RING: "Other ring",
@@ -24,16 +27,27 @@ _KINDS = {
     Alert.Kind.SELECTION: "Chosen by hand",
 }
 PATTERNS = {each.value: each.value.capitalize() for each in Pattern} | {k.value: name for k, name in _KINDS.items()}
-# Each is the field of that name.
+# Each is the field of that name, unless `alert_values` says otherwise.
 ALERT_COLUMNS = (
     Column("pattern", Kind.TEXT, "alert", words=tuple(PATTERNS)),
     Column("at_stake", Kind.NUMBER, "alert"),
     Column("risk", Kind.NUMBER, "alert", is_share=True),
     Column("expected_loss", Kind.NUMBER, "alert"),
     Column("size", Kind.NUMBER, "alert"),
+    Column("alert_priority", Kind.TEXT, "alert", words=PRIORITY_WORDS),
+    Column("alert_source", Kind.TEXT, "alert"),
+    Column("alert_type", Kind.TEXT, "alert"),
+    Column("alert_typology", Kind.TEXT, "alert", words=tuple(Typology.values)),
 )
 
-AlertValues = dict[str, Any]  # its "pk" and its ALERT_COLUMNS
+AlertValues = dict[str, Any]  # its "pk", its "queue" and its ALERT_COLUMNS
+
+
+def alert_values(alerts: QuerySet[Alert]) -> list[AlertValues]:
+    of_trigger = {f"alert_{name}": F(f"trigger__{name}") for name in ("source", "type", "typology")}
+    named = alerts.annotate(alert_priority=F("priority"), **of_trigger)
+    found = named.values("pk", "queue", *(column.name for column in ALERT_COLUMNS))
+    return [{**alert, "alert_priority": PRIORITY_WORDS[alert["alert_priority"]]} for alert in found]
 
 
 def alerts_meeting(condition: Condition, alerts: list[AlertValues]) -> set[int]:

@@ -13,6 +13,7 @@ from graphml.errors import InputError
 from investigations.models import QUEUE_ORDER, Queue, Verdict
 from investigations.queues.alert_rows import PATTERNS
 from investigations.serializer_fields import IdField, NumberField
+from scoring.priorities import PRIORITY_WORDS, Priority
 
 NOBODY = "(nobody)"  # no username has brackets
 SOON = 1 / 3  # of the time that a queue allows
@@ -31,6 +32,7 @@ class AlertFilterSerializer(serializers.Serializer[Any]):
     show = serializers.ChoiceField(VIEWS, required=False, help_text="`open` by default, which leaves out the snoozed.")
     queue = IdField(required=False)
     pattern = serializers.ChoiceField(list(PATTERNS), required=False)
+    priority = serializers.ChoiceField(PRIORITY_WORDS, required=False)
     holder = serializers.CharField(required=False, max_length=150, help_text=f"A username, or `{NOBODY}`.")
     min_risk = NumberField(required=False, min_value=0, max_value=1)
     min_stake = NumberField(required=False, min_value=0)
@@ -78,6 +80,8 @@ def filter_condition(filters: Mapping[str, Any]) -> Q:
         wanted &= Q(holder=None)
     elif holder:
         wanted &= Q(holder__in=list(User.objects.filter(username__iexact=holder)))
+    if filters.get("priority"):
+        wanted &= Q(priority=Priority.named(filters["priority"]))
     if "min_age" in filters:
         wanted &= Q(created_at__lte=timezone.now() - timedelta(days=filters["min_age"]))
     if due := filters.get("due"):

@@ -8,7 +8,7 @@ from django.db.models import F, QuerySet
 from graphml.errors import InputError
 from graphml.expressions.checker import check_condition
 from investigations.models import Alert, Queue
-from investigations.queues.alert_rows import ALERT_COLUMNS, alerts_meeting
+from investigations.queues.alert_rows import alert_values, alerts_meeting
 from investigations.queues.conditions import queue_vocabulary
 from scoring.db.bulk_sql import among
 
@@ -26,7 +26,7 @@ def route_alerts(alerts: QuerySet[Alert]) -> None:
 
 def _fill(queues: list[Queue], alerts: QuerySet[Alert]) -> set[int]:
     """Move each alert to the first of these that it fits, and give the ids of all that fit one."""
-    waiting = list(alerts.values("pk", "queue", *(column.name for column in ALERT_COLUMNS)))
+    waiting = alert_values(alerts)
     vocabulary, taken = queue_vocabulary(), set[int]()
     for queue in queues:
         try:

@@ -8,7 +8,7 @@ from graphml.errors import InputError
 from investigations.activity import ActivityRow, to_activity_rows
 from investigations.alerts.evidence_sentences import is_common
 from investigations.graph.history_queries import history_queries
-from investigations.models import Alert, Case, Report, Verdict
+from investigations.models import UPHELD, Alert, Case, Report
 from investigations.reports.background import with_background
 from investigations.reports.chain import Chain
 from investigations.reports.contents import Contents
@@ -171,8 +171,8 @@ def stated_values(entry: ActivityRow) -> tuple[object, ...]:
 
 
 def determination_day(case: Case, prior: Report | None = None) -> date | None:
-    """When review first found the case's activity to be fraud, since any prior report. An alert starts no clock."""
-    decided = case.alerts.filter(verdict=Verdict.FRAUD, decided_at__isnull=False)
+    """When review first found the activity fraud or suspicious, since any prior report. An alert starts no clock."""
+    decided = case.alerts.filter(verdict__in=UPHELD, decided_at__isnull=False)
     if prior is not None and prior.case_id == case.pk and prior.approved_at:
         decided = decided.filter(decided_at__gt=prior.approved_at)
     first = decided.order_by("decided_at").values_list("decided_at", flat=True).first()

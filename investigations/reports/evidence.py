@@ -12,6 +12,7 @@ from pydantic import BaseModel
 
 from graphml.rings.enums import MemberRole, Pattern
 from investigations.activity import ActivityRow, Party, ReviewStatus, alert_rows, shared_identifiers, to_activity_rows
+from investigations.alerts.alert_triggers import triggers_of
 from investigations.alerts.titles import alert_title
 from investigations.cases.queries import alerts_of
 from investigations.models import Alert, Case, DecidedRole, Decision, Ring, RingParty, Verdict
@@ -24,7 +25,14 @@ from scoring.typologies import Typology
 Side = Literal["payer", "payee"]
 
 SIDES: tuple[Side, ...] = ("payer", "payee")
-REPORTED = (ReviewStatus.FRESH, ReviewStatus.KNOWN_FRAUD, ReviewStatus.FRAUD, ReviewStatus.INCONCLUSIVE)
+REPORTED = (
+    ReviewStatus.FRESH,
+    ReviewStatus.KNOWN_FRAUD,
+    ReviewStatus.FRAUD,
+    ReviewStatus.SUSPICIOUS,
+    ReviewStatus.INCONCLUSIVE,
+)
+MOST_TRIGGERS = 10
 LONGEST_FACT = 1000
 LONGEST_SOURCE = 200
 PATTERNS = {
@@ -73,6 +81,7 @@ class Review(BaseModel, frozen=True):
     typology: str = ""  # a Typology's value, if the verdict has one
     raised_at: datetime | None = None
     by_hand: bool = False  # a person opened the alert; otherwise monitoring raised it
+    triggers: list[str] = []  # the reasons of the rules, lists and other systems that raised it
 
 
 class EarlierActivity(BaseModel, frozen=True):
@@ -144,6 +153,12 @@ class Evidence(BaseModel, frozen=True):
         found = [review.typology for review in self.reviews if review.typology]
         found = found or [suggested_typology(each.pattern) for each in self.patterns]
         return [Typology(each) for each in dict.fromkeys(found) if each]
+
+    @property
+    def is_only_suspicious(self) -> bool:
+        """Whether a review found the activity suspicious, and none found fraud."""
+        verdicts = {review.verdict for review in self.reviews}
+        return Verdict.SUSPICIOUS in verdicts and Verdict.FRAUD not in verdicts
 
     def fitting_patterns(self) -> list[RingPattern]:
         """The rings' patterns, without those that a verdict of another typology has overruled."""
@@ -217,6 +232,7 @@ def _review(alert: Alert, typology: str) -> Review:
         typology=typology,
         raised_at=alert.created_at,
         by_hand=alert.opened_by_id is not None,
+        triggers=[each.trigger.reason for each in triggers_of(alert)[:MOST_TRIGGERS]] if alert.trigger_id else [],
     )
 
 

@@ -76,7 +76,9 @@ def describe(sheet: Evidence, ids: Iterable[str]) -> dict[str, str]:
         if review.raised_at:
             how = "opened by hand" if review.by_hand else "raised"
             verdict = f"{how} on {humanize.day(review.raised_at.astimezone(zone))}, {verdict}"
-        items[f"R{review.alert}"] = f"Alert {review.alert}, {verdict}. {review.reason}".strip()
+        items[f"R{review.alert}"] = " ".join(
+            [f"Alert {review.alert}, {verdict}.", *review.triggers, review.reason]
+        ).strip()
     for block in sheet.blocks:
         items[block_id(block.party)] = f"Blocked on {humanize.day(block.at.astimezone(zone))}: {block.party}"
     items |= _earlier_activity(sheet)

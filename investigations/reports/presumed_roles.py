@@ -26,7 +26,8 @@ RECENT_PAST = 100  # transactions
 PAYER_IS_ROBBED = (Typology.ACCOUNT_TAKEOVER, Typology.SCAM)
 PAYER_IS_CULPRIT = (
     *(Typology.ACCOUNT_FARM, Typology.SLEEPER_ACCOUNTS, Typology.IDENTITY_FRAUD, Typology.COLLUSION),
-    Typology.STRUCTURING,
+    *(Typology.STRUCTURING, Typology.PASS_THROUGH, Typology.DORMANT_ACCOUNT, Typology.LISTED_COUNTRY),
+    Typology.REFUND_ABUSE,
 )
 _TAKEOVER = re.compile(r"(?i)\b(?:take[ -]?over|taken over|ATO|hijack\w*)\b")
 

@@ -20,7 +20,7 @@ from investigations.reports.evidence import Evidence
 from investigations.reports.form.amendment import without_changes
 from investigations.reports.form.details import Activity, Details
 from investigations.reports.form.formats import parse_dollars
-from investigations.reports.form.prefill import suggested_types
+from investigations.reports.form.prefill import other_type, suggested_types
 from investigations.reports.form.subjects import reconcile_subjects
 from investigations.reports.institution import institution_to_file, put_filer
 from investigations.reports.versions import (
@@ -247,9 +247,9 @@ def _draft(report: Report, sheet: Evidence) -> None:
 
 
 def _fill(report: Report, sheet: Evidence) -> None:
-    """Without a verdict of fraud, starting a report is what finds the activity suspicious."""
+    """Without a verdict of fraud or suspicious, starting a report is what finds the activity suspicious."""
     day = determination_day(report.case, report.prior) or local_day()
-    details = Details(activity=Activity(determined_on=day, types=suggested_types(sheet)))
+    details = Details(activity=Activity(determined_on=day, types=suggested_types(sheet), other_type=other_type(sheet)))
     if report.prior is not None:
         old = Contents(report.prior)
         before = parse_dollars(Chain(report.prior).recounted(old.details).activity.earlier_dollars) or 0

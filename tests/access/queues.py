@@ -7,6 +7,7 @@ from tests.access.routes import ADMIN, READERS, WORKERS, delete, get, patch, pos
 
 LEADS = {"approver", "admin"}
 HOLDER = LEADS | {"owner"}
+OUTSIDE = {"source": "Screening", "type": "sanctions hit"}
 BODIES = {
     "take": lambda world: {},
     "release": lambda world: {},
@@ -46,6 +47,7 @@ ROUTES = [
     post("/settings/queues/{queue.pk}/remove/", LEADS),
     *(get(f"/api/v1/{path}", READERS) for path in ("alerts", "queues", "queues/{queue.pk}", "overview")),
     post("/api/v1/alerts", WORKERS, lambda world: {"entity": world.entity.pk, "reason": "A complaint"}),
+    post("/api/v1/alerts", WORKERS | {"service"}, lambda world: OUTSIDE | {"entity": world.entity.pk}, answers=(201,)),
     post("/api/v1/alerts/take-next", WORKERS),
     get("/api/v1/alerts/threshold", READERS),
     put("/api/v1/alerts/threshold", ADMIN, {"threshold": 0.5}),

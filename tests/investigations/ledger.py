@@ -35,6 +35,7 @@ class Ruling:
 class Ledger:
     payments: dict[str, Payment] = field(default_factory=dict)
     rulings: list[Ruling] = field(default_factory=list)
+    hits: dict[str, int] = field(default_factory=dict)  # by payment, the highest priority of a rule that hit it
     blocks: dict[str, Ruling | str] = field(default_factory=dict)  # by device, what it stands on
 
     def verdicts(self):
@@ -42,7 +43,7 @@ class Ledger:
 
     def labels(self):
         """The last word on each payment, among those that stand."""
-        labelling = [each for each in self.rulings if each.stands and each.verdict != "inconclusive"]
+        labelling = [each for each in self.rulings if each.stands and each.verdict in ("fraud", "legitimate")]
         return {id: each.verdict for each in labelling for id in each.covered}
 
     def undecided(self, ids):
@@ -52,7 +53,7 @@ class Ledger:
     def awaiting_review(self, threshold):
         """The suspicious payments that no standing verdict or chargeback has dealt with."""
         seen = {id for each in self.rulings if each.stands for id in each.covered | each.left_out}
-        return {id for id, payment in self.payments.items() if payment.score >= threshold and id not in seen}
+        return ({id for id, each in self.payments.items() if each.score >= threshold} | self.hits.keys()) - seen
 
     def last_left_out(self, alerts, verdict):
         last = next((each for each in reversed(self.rulings) if each.alert in alerts), None)

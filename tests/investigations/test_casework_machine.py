@@ -26,13 +26,14 @@ from hypothesis.stateful import (
 )
 
 from graphml.errors import InputError
+from investigations.alert_generation.triggers import raise_alerts
 from investigations.alerts import assignment
 from investigations.alerts.block_offer import block_entities, block_offer
 from investigations.alerts.decisions import decide_alert, undo_decision
 from investigations.alerts.manual_alerts import open_alert_on
 from investigations.cases import actions as cases
 from investigations.cases.queries import cases_with_counts
-from investigations.models import Alert, Case, Decision, Policy, Queue
+from investigations.models import Alert, Case, Decision, Policy, Queue, Trigger
 from investigations.queues.actions import remove_queue, save_queue
 from investigations.queues.budgets import todays_budgets
 from investigations.transactions import load_rows
@@ -40,6 +41,7 @@ from scoring.decisions.lists import active_entries, add_to_list
 from scoring.events.benign import mark_benign, unmark_benign
 from scoring.features.history import history_cache
 from scoring.models import Entity, Transaction
+from scoring.priorities import Priority
 from scoring.serving.labels import receive_labels
 from tests.desk import ids_in, labels, seq_of
 from tests.investigations.ledger import BY_HAND, Ledger, Payment, Ruling
@@ -151,6 +153,12 @@ class Casework(RuleBasedStateMachine):
         receive_labels(None, [{"id": id, "fraud": True, "known_at": known_at.isoformat()}])
         self.ledger.rulings.append(Ruling("fraud", {id}))
 
+    @rule(payment=payments, priority=st.sampled_from([Priority.HIGH, Priority.URGENT]))
+    def hit_a_rule(self, payment, priority):
+        id = self.store(payment, timezone.now())
+        raise_alerts(Trigger(key=priority.word, source="rule", type="Odd", priority=priority), [seq_of(id)])
+        self.ledger.hits[id] = priority
+
     @rule(is_late=st.booleans())
     def delay_the_rings_job(self, is_late):
         self.job_is_late = is_late
@@ -190,7 +198,7 @@ class Casework(RuleBasedStateMachine):
     @with_alerts
     @rule(
         number=pick,
-        verdict=st.sampled_from(["fraud", "fraud", "legitimate", "inconclusive"]),
+        verdict=st.sampled_from(["fraud", "fraud", "legitimate", "inconclusive", "suspicious"]),
         leave_out=st.sampled_from([None, None, 0, 1]),  # how many. None names no exceptions
         then_block=st.booleans(),
     )
@@ -352,6 +360,8 @@ class Casework(RuleBasedStateMachine):
             work = [self.ledger.payments[id] for id in self.ledger.undecided(held)]
             assert (alert.size, alert.at_stake) == (len(work), sum(each.at_stake for each in work))
             assert alert.expected_loss == pytest.approx(sum(each.score * each.at_stake for each in work))
+            hits = [self.ledger.hits.get(id, Priority.NORMAL) for id in self.ledger.undecided(held)]
+            assert alert.priority == max(hits, default=Priority.NORMAL)
         assert self.ledger.awaiting_review(Policy.current().threshold) <= in_open_alerts
         for case in cases_with_counts():
             alerts = [alert for alert in case.alerts.all() if alert.state != "merged"]

@@ -51,7 +51,7 @@ function showChoices() {
     field.remove();
     if (!box.checked) box.click();
   }
-  for (const part of form.querySelectorAll("[data-for]")) part.hidden = part.dataset.for !== form.verdict.value;
+  for (const part of form.querySelectorAll("[data-for]")) part.hidden = !part.dataset.for.split(" ").includes(form.verdict.value);
 }
 
 function changed() {

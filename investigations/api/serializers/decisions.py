@@ -7,8 +7,10 @@ from rest_framework import serializers as s
 
 from graphml.rings.enums import MemberRole
 from investigations.alerts import detail
+from investigations.alerts.alert_triggers import triggers_of
 from investigations.alerts.later_labels import later_labels
 from investigations.alerts.members import Membership
+from investigations.api.serializers.outside_alerts import AlertTriggerSerializer
 from investigations.api.serializers.profiles import NamedEntitySerializer
 from investigations.api.serializers.queues import ListedAlertSerializer
 from investigations.models import Decision, Verdict
@@ -40,7 +42,10 @@ class RevisionSerializer(s.Serializer[Any]):
 class VerdictSerializer(ChoicesSerializer, RevisionSerializer):
     reason = s.CharField()
     typology = s.ChoiceField(
-        Typology.values, required=False, allow_blank=True, help_text="For `fraud`. By default, what its ring suggests."
+        Typology.values,
+        required=False,
+        allow_blank=True,
+        help_text="For `fraud` and `suspicious`. By default, what its triggers or its ring suggest.",
     )
 
 
@@ -122,7 +127,7 @@ class DecisionSerializer(s.Serializer[Any]):
     alert = s.IntegerField(source="alert_id")
     verdict = s.CharField()
     reason = s.CharField()
-    typology = s.CharField(help_text="What kind of crime a verdict of fraud found, or blank.")
+    typology = s.CharField(help_text="What kind of crime a verdict of fraud or suspicious found, or blank.")
     actor = s.CharField()
     made_at = s.DateTimeField()
     transactions = s.SerializerMethodField(help_text="The ids of those that it covers.")
@@ -178,12 +183,17 @@ class AlertDetailSerializer(ListedAlertSerializer):
     top_score = s.IntegerField(source="alert.top_score_id", allow_null=True, help_text="The id for `explanations`.")
     cases = s.SerializerMethodField()
     evidence = s.SerializerMethodField()
+    triggers = s.SerializerMethodField(help_text="The rules, lists and other systems that raised it.")
     decisions = s.SerializerMethodField(help_text="Newest first, with those that were undone.")
     earlier_alerts = s.SerializerMethodField(help_text="Decided alerts of the same ring or entity.")
     news = s.SerializerMethodField(help_text="Since your last look; null on a first look.")
 
     def get_cases(self, row: ListedAlert) -> list[int]:
         return list(row.alert.cases.order_by("pk").values_list("pk", flat=True))
+
+    @extend_schema_field(AlertTriggerSerializer(many=True))
+    def get_triggers(self, row: ListedAlert) -> Any:
+        return AlertTriggerSerializer(triggers_of(row.alert), many=True).data
 
     def get_evidence(self, row: ListedAlert) -> list[str]:
         return detail.evidence_of(Membership(row.alert))

@@ -12,6 +12,7 @@ from investigations.queues.alert_rows import PATTERNS
 from investigations.queues.conditions import MOST_VALUES
 from investigations.queues.filters import AlertFilterSerializer
 from investigations.serializer_fields import IdField, NumberField
+from scoring.api.serializers.priority import PriorityField
 
 
 class UsernameField(s.CharField):
@@ -34,6 +35,9 @@ class ListedAlertSerializer(s.Serializer[Any]):
     queue = s.IntegerField(source="alert.queue_id", allow_null=True)
     state = s.CharField(source="alert.state")
     revision = s.IntegerField(source="alert.revision")
+    priority = PriorityField(source="alert.priority")
+    source = s.CharField(source="alert.trigger.source", allow_null=True, help_text="Of its most urgent trigger.")  # type: ignore[assignment]
+    type = s.CharField(source="alert.trigger.type", allow_null=True, help_text="Null if only scores raised it.")
     risk = s.FloatField(source="alert.risk")
     at_stake = s.FloatField(source="alert.at_stake")
     expected_loss = s.FloatField(source="alert.expected_loss")

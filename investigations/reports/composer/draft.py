@@ -39,7 +39,7 @@ def plan(sheet: Evidence) -> list[Paragraph]:
             Topic.OUTSIDE_FACTS: response.outside_facts(sheet, holds, most),
             Topic.GROUNDS: [earlier, grounds.red_flags(sheet, names), grounds.conclusion(sheet, earlier)],
             Topic.RESPONSE: [
-                response.detection(sheet),
+                response.detection(sheet, holds, most),
                 [*response.findings(sheet, holds, most), *response.blocks(sheet, names)],
             ],
             Topic.RECORDS: [response.records(sheet)],

@@ -93,6 +93,8 @@ def conclusion(sheet: Evidence, history: Sequence[Statement]) -> Iterator[Statem
         )
     elif fraud := [f"R{review.alert}" for review in sheet.reviews if review.verdict == Verdict.FRAUD]:
         yield say("the activity is reported because the institution's review points to fraud", *fraud)
+    elif suspicious := [f"R{review.alert}" for review in sheet.reviews if review.verdict == Verdict.SUSPICIOUS]:
+        yield say("the activity is reported because the institution's review found it suspicious", *suspicious)
     elif any(not review.by_hand for review in sheet.reviews if review.verdict != Verdict.LEGITIMATE):
         yield say("the activity was examined because transaction monitoring raised an alert on it", ALL)
 

@@ -18,7 +18,7 @@ from scoring.typologies import Typology
 MOST_TOLD_SINGLY = 4  # a case with more transactions is told in stages, and has the CSV attachment
 IMPERSONATION = {Typology.ACCOUNT_TAKEOVER, Typology.STOLEN_CARDS, Typology.CARD_TESTING, Typology.IDENTITY_FRAUD}
 UNFINISHED = {"attempted": " attempts", "pending": " pending payments"}
-TRANSFERS = {Typology.MONEY_MULES, Typology.LAYERING, Typology.SCAM}
+TRANSFERS = {Typology.MONEY_MULES, Typology.LAYERING, Typology.SCAM, Typology.PASS_THROUGH, Typology.LISTED_COUNTRY}
 
 
 def is_timed(sheet: Evidence) -> bool:

@@ -19,6 +19,12 @@ from investigations.reports.evidence_items import ALL, MOST_LISTED, block_id, li
 Holds = Callable[[Sequence[Statement]], bool]
 
 MOST_REASONS = 3
+# Where all reviews found it, and where only some did.
+FINDINGS = {
+    Verdict.FRAUD: ("found the activity to be fraud", "found fraud"),
+    Verdict.SUSPICIOUS: ("found the activity to be suspicious", "found suspicious activity"),
+    Verdict.INCONCLUSIVE: ("could neither confirm nor rule out fraud",) * 2,
+}
 # Live scoring only advises: what the payment system then did is in the transaction's own result.
 SCREENING = {"review": "flagged {count} for review", "block": "advised blocking {count}"}
 
@@ -30,7 +36,7 @@ def outside_facts(sheet: Evidence, holds: Holds, most: int) -> Iterator[list[Sta
         yield next(filter(holds, ([claim, credit], [claim])), [])
 
 
-def detection(sheet: Evidence) -> Iterator[Statement]:
+def detection(sheet: Evidence, holds: Holds, most: int) -> Iterator[Statement]:
     rows = sheet.transactions
     for decision, words in SCREENING.items():
         if number := sum(sheet.live_decisions.get(row.seq) == decision for row in rows):
@@ -39,6 +45,11 @@ def detection(sheet: Evidence) -> Iterator[Statement]:
         if reviews := [each for each in _reported(sheet) if each.raised_at and each.by_hand == by_hand]:
             period = _days(sheet, (each.raised_at for each in reviews))
             yield say(f"{who} {{alerts}} {{period}}", *_ids(reviews), alerts=_alerts(reviews), period=period)
+    grounds = {reason: review for review in _reported(sheet) for reason in review.triggers}
+    for reason, review in list(grounds.items())[: min(most, MOST_REASONS)]:
+        quoted = say('{alert} stated: "{ground}."', *_ids([review]), alert=_alerts([review]), ground=_quote(reason))
+        if holds([quoted]):
+            yield quoted
     if known := [row for row in rows if row.standing == ReviewStatus.KNOWN_FRAUD]:
         template = f"independently of this investigation, {{count}} {humanize.were(len(known))} reported as fraud"
         yield say(template, *map(row_id, known[:MOST_LISTED]), count=figures.share(len(known), len(rows)))
@@ -46,11 +57,10 @@ def detection(sheet: Evidence) -> Iterator[Statement]:
 
 def findings(sheet: Evidence, holds: Holds, most: int) -> Iterator[Statement]:
     reported = _reported(sheet)
-    for verdict in (Verdict.FRAUD, Verdict.INCONCLUSIVE):
+    for verdict, words in FINDINGS.items():
         if not (reviews := [each for each in reported if each.verdict == verdict]):
             continue
-        finding = "found the activity to be fraud" if len(reviews) == len(reported) else "found fraud"
-        finding = finding if verdict == Verdict.FRAUD else "could neither confirm nor rule out fraud"
+        finding = words[len(reviews) < len(reported)]
         slots = {"alerts": _alerts(reviews)}
         if all(each.decided_at for each in reviews):
             slots["period"] = _days(sheet, (each.decided_at for each in reviews))

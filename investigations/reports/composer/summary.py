@@ -28,6 +28,10 @@ SCHEMES = {
     Typology.MONEY_MULES: ("money mule activity", "other people's accounts are used to collect and move illicit funds"),
     Typology.LAYERING: ("layering", "money is passed through intermediaries to hide its origin"),
     Typology.STRUCTURING: ("structuring", "a sum is split into smaller payments to avoid notice"),
+    Typology.PASS_THROUGH: ("pass-through activity", "money is sent on soon after it arrives"),
+    Typology.DORMANT_ACCOUNT: ("misuse of a dormant account", "an account that has lain idle suddenly moves money"),
+    Typology.LISTED_COUNTRY: ("dealings with a high-risk jurisdiction", "money comes from or goes to a listed country"),
+    Typology.REFUND_ABUSE: ("refund abuse", "money is claimed back without being owed"),
 }
 
 

@@ -81,6 +81,8 @@ class Records:
             dated = all(t.value.first == t.value.last == day and not t.listed for t in of_kind(tokens, "date"))
             if holds and dated and named in ([], [("alert", review.alert)]):
                 return _verified(tokens, f"R{review.alert}")
+        if concludes and not is_raised and self.sheet.is_only_suspicious:
+            return [joined(tokens[0], tokens, kind="fault", value="The review's verdict was suspicious, not fraud.")]
         return tokens
 
     def _check_review_day(self, tokens: Tokens) -> Tokens:

@@ -31,6 +31,9 @@ ACTIVITIES_OF_TYPOLOGY = {
     Typology.MONEY_MULES: ("8/805",),
     Typology.LAYERING: ("8/807", "8/805"),
     Typology.STRUCTURING: ("1/114",),
+    Typology.PASS_THROUGH: ("8/805", "8/821"),
+    Typology.DORMANT_ACCOUNT: ("8/812",),
+    Typology.LISTED_COUNTRY: ("9/928",),
 }
 _OWN_USERS = {"user", "customer", "client", "member"}
 # A payment message may name the other side and its address, but these come from opening an account.
@@ -56,9 +59,15 @@ def subjects_for(parties: Sequence[Party], sheet: Evidence) -> list[Subject]:
 def suggested_types(sheet: Evidence) -> list[str]:
     found = [code for each in sheet.fitting_patterns() for code in codes.ACTIVITIES_OF_PATTERN.get(each.pattern, ())]
     found += [code for each in sheet.typologies() for code in ACTIVITIES_OF_TYPOLOGY.get(each, ())]
-    if any(entity_kind(party.type) == "card" for entry in sheet.transactions for party in entry.parties.values()):
+    types = {party.type for entry in sheet.transactions for party in entry.parties.values()}
+    if "card" in map(entity_kind, types) and not sheet.is_only_suspicious:
         found.append(codes.CARD_FRAUD)
     return sorted(set(found))
+
+
+def other_type(sheet: Evidence) -> str:
+    """For a typology that FinCEN has no code for."""
+    return Typology.REFUND_ABUSE.label if Typology.REFUND_ABUSE in sheet.typologies() else ""
 
 
 def _person(party: Party, mapped: Mapping[str, str], was_paid: bool) -> Person:

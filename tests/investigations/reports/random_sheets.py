@@ -84,14 +84,14 @@ def random_sheet(seed, size=None, people=None):
 
 
 def _review(random, alert):
-    verdict = random.choice(["fraud", "fraud", "inconclusive", "legitimate", ""])
+    verdict = random.choice(["fraud", "suspicious", "inconclusive", "legitimate", ""])
     return Review(
         alert=alert,
         title="",
         verdict=verdict,
         reason="Checked" if verdict else "",
         decided_at=NOW + timedelta(days=alert) if verdict else None,
-        typology=random.choice(["", *Typology.values]) if verdict == "fraud" else "",
+        typology=random.choice(["", *Typology.values]) if verdict in ("fraud", "suspicious") else "",
         raised_at=NOW - timedelta(days=alert),
         by_hand=random.random() < 0.2,
     )

@@ -70,7 +70,11 @@ class ReportLife(RuleBasedStateMachine):
 
     # The cases
 
-    @rule(ring=rings, verdict=st.sampled_from(["fraud", "fraud", "inconclusive", "legitimate"]), spare=st.booleans())
+    @rule(
+        ring=rings,
+        verdict=st.sampled_from(["fraud", "fraud", "suspicious", "inconclusive", "legitimate"]),
+        spare=st.booleans(),
+    )
     def decide_again(self, ring, verdict, spare):
         first, spared, _ = self.ids[ring]
         undo_decision(self.desk.ana, current_decision(self.desk.alert_of(first)))
