@@ -33,7 +33,7 @@ def test_an_entity_that_was_never_seen_gets_an_alert_that_only_a_verdict_closes(
         None,
         "Sanctions",
     )
-    assert "urgent,Screening,sanctions hit" in ana.get("alerts.csv?priority=urgent").getvalue().decode()
+    assert '"urgent","Screening","sanctions hit"' in ana.get("alerts.csv?priority=urgent").getvalue().decode()
     client.force_login(desk.ana)
     assert "Screening reported: sanctions hit. Matches entry 7." in client.get(f"/alerts/{pk}/").text
     for path in (f"/alerts/{pk}/members/", f"/graph/?alert={pk}", f"/transactions/?alert={pk}"):

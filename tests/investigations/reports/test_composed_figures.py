@@ -220,6 +220,9 @@ class Audit:
         if "fraud" in self.said:
             assert {each.verdict for each in reviews} == {"fraud" if "found" in self.said else "inconclusive"}
             self.equal("period", dates, span([each.decided_at for each in reviews]))
+        elif "suspicious" in self.said:
+            assert {each.verdict for each in reviews} == {"suspicious"}
+            self.equal("period", dates, span([each.decided_at for each in reviews]))
         elif "period" in self.left:
             assert {each.by_hand for each in reviews} == {"staff" in self.said}
             self.equal("period", dates, span([each.raised_at for each in reviews]))

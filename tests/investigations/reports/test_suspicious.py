@@ -18,11 +18,11 @@ from scoring.models import FeedEvent
 from tests.desk import labels, seq_of
 from tests.investigations.reports.sheets import SHEET
 
-RULE = "It met the rule “Under 10,000”, version 2."
+RULE = "The rule “Under 10,000”, version 2, flagged it."
 
 
 def test_six_transfers_below_a_threshold_lead_to_a_report_and_to_no_label(desk):
-    desk.entities = 'user = { type = "user", role = "payer" }\ncard = { type = "card", column = "device" }'
+    desk.entities = 'user = { type = "user", role = "payer" }\ncard = { type = "card", columns = ["device"] }'
     ids = [desk.pay("ann", None, amount=str(9500 + number), device="tok") for number in range(6)]
     desk.store()
     trigger = Trigger(key="rule 1 version 2", source="rule", type="Under 10,000", reason=RULE, typology="structuring")
