@@ -29,6 +29,8 @@ TURNS = [
     (rf"^{_S} was used by {_S}", r"\2 used \1"),
     (rf"^the investigation identified {_S}(?= as an? )", r"\1 was identified by the investigation"),
     (rf"^the investigation identified {_S}(?! as an? )", r"\1 were identified by the investigation"),
+    (rf"(of these) was for ({_S}(?: (?:from|to) {_S})*) (?=on |at )", r"\1, totaling \2, occurred "),
+    (r"^the largest of these(?=,| was)", "of these, the largest"),
     (rf"(a payment of {_S}) went", r"\1 was sent"),
     (rf"((?:totaling|net total of) {_S}) went", r"\1 were sent"),
     (r"in which money returns (through intermediaries) (to where it set out)", r"in which money returns \2 \1"),

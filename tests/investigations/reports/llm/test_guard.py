@@ -19,6 +19,7 @@ CONTRAST = "In those {days}, {payer} had made {count}, none above {amount}, comp
 REFUND = "{count} totaling {amount} were refunds or reversals of payments from {payer} to {payee}."
 REVIEW = "A review of {alerts} {period} found the activity to be fraud."
 FOUND = "The investigation identified {parties} as mules."
+LARGEST = "The largest of these was for {amount} to {payee} on {date}."
 ROLE = "{parties} appear to have acted as mules."
 
 
@@ -36,6 +37,7 @@ def statement(template):
         (ATTEMPT, "{count} to {payee} from {payer}, worth {amount}, were attempted but did not go through."),
         (CONTRAST, "{payer} made {count} during those {days}, none exceeding {amount}, versus {amount_2} on {date}."),
         (REVIEW, "{period}, an examination of {alerts} concluded that the activity was fraudulent."),
+        (LARGEST, "Among them, the biggest, worth {amount}, to {payee}, occurred on {date}."),
         (ROLE, "{parties} seem to have served as money mules."),
     ],
 )
