@@ -106,7 +106,11 @@ def store_draft(
         report.save()
         audit_report(actor, report, "edited", change=Change.UNUSED)
         return False
-    put_narrative(report, with_required_text(Contents(report), narrative), origin)
+    contents = Contents(report)
+    put_narrative(report, with_required_text(contents, narrative), origin)
+    if outdated := contents.details.outdated_sentences:  # what was drafted just now rests on today's verdicts
+        still = [sentence for sentence in outdated if sentence not in narrative.text]
+        set_contents(report, contents.stored_sheet, contents.details.model_copy(update={"outdated_sentences": still}))
     store_version(actor, report, Change.MODEL if origin == Report.Origin.MODEL else Change.COMPOSED)
     return True
 
@@ -131,7 +135,7 @@ def gather_again(actor: User, report: Report) -> Report:
             still_true = compose(Contents(report).sheet).text
             outdated = [sentence for sentence in outdated if sentence not in still_true]
             set_contents(report, sheet, details.model_copy(update={"outdated_sentences": outdated}))
-        if has_moved:
+        if has_moved or Contents(report).misnames_prior:
             renew_opening(report)
         return store_version(actor, report, Change.EVIDENCE)
 
@@ -144,7 +148,7 @@ def _resting_on_changed_verdicts(old: Contents, sheet: Evidence) -> list[str]:
     cited = {f"R{each.alert}" for each in changed}
     found = [sentence for sentence, ids in (composed | old.report.citations).items() if cited.intersection(ids)]
     if any(each.verdict for each in changed):  # its roles and its typology went with it
-        found += composed
+        found += composed | old.report.citations
     return list(dict.fromkeys([*old.details.outdated_sentences, *found]))
 
 

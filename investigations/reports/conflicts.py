@@ -87,6 +87,8 @@ class CaseChanges:
     def _of_the_chain(self, chain: Chain) -> list[str]:
         if chain.place != Place.of(self.report):
             return ["The report that it follows has since been amended, continued, rejected or accepted."]
+        if self._contents.misnames_prior:
+            return ["The narrative names the prior report wrongly: this one is filed with another id for it."]
         details = self._contents.details
         if chain.recounted(details).activity != details.activity:
             return ["The amount in the earlier reports has changed."]

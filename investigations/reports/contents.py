@@ -1,21 +1,26 @@
 """A report's contents, parsed from its stored JSON, what blocks its approval, and the digest that freezes it."""
 
 import hashlib
+import re
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 
 from pydantic import TypeAdapter
 
 from graphml import humanize
+from graphml.data.cards import mask_cards
+from investigations.activity import Party
 from investigations.models import Confirmation, Report
 from investigations.reports.evidence import Evidence, Particulars
 from investigations.reports.exports.attachment import CsvAttachment, attachment_of
 from investigations.reports.fact_check import CheckResult, check
 from investigations.reports.fact_check.results import CheckedSentence, SentenceStatus
+from investigations.reports.form.amendment import PRIOR_REFERENCE
 from investigations.reports.form.details import ADDRESS_FIELDS, Details, Institution
 from investigations.reports.form.dollars import needed_rates, total_dollars
 from investigations.reports.form.filled_form import FilledForm
 from investigations.reports.form.formats import parse_dollars, to_alnum
+from investigations.reports.form.ip_addresses import withheld_ips
 from investigations.reports.form.required_text import RequiredText, required_text
 from investigations.reports.form.subjects import left_off
 from investigations.reports.form.validation import Problems
@@ -33,8 +38,8 @@ def _parsed(evidence: str) -> Evidence:
 
 
 @lru_cache(maxsize=4)
-def _attachment(evidence: str, is_fincen: bool) -> CsvAttachment:
-    return (attachment_of if is_fincen else whole_csv)(_parsed(evidence))
+def _attachment(evidence: str, is_fincen: bool, withheld: frozenset[Party]) -> CsvAttachment:
+    return attachment_of(_parsed(evidence), withheld) if is_fincen else whole_csv(_parsed(evidence))
 
 
 @lru_cache(maxsize=8)  # each click on a sentence asks again
@@ -117,15 +122,22 @@ class Contents:
         return "".join(found or ())
 
     @property
+    def misnames_prior(self) -> bool:
+        """Whether the sentence on the prior report has an id or a reference that was corrected since."""
+        found = PRIOR_REFERENCE.search(self.report.narrative)
+        named = found and self.report.prior_id and re.search(r"(?<=“).*(?=”)|\d{14}", found[0])
+        return bool(named and mask_cards(named[0]) != mask_cards(self.prior_bsa_id or self.prior_filed_as))
+
+    @property
     def heading(self) -> str:
         """An approved report keeps it when its case is renamed or merged."""
         report = self.report
         kept = report.as_approved or {"case": report.case_id, "title": report.case.title}
         return f"{report.get_kind_display()} on case {kept['case']}: {kept['title']}"
 
-    @property
+    @cached_property
     def transactions_file(self) -> CsvAttachment:
-        return _attachment(self.report.evidence, self.report.is_fincen)
+        return _attachment(self.report.evidence, self.report.is_fincen, withheld_ips(self.stored_sheet, self.details))
 
     @property
     def attachment(self) -> CsvAttachment | None:

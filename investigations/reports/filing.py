@@ -71,12 +71,14 @@ def record_rejection(actor: User, report: Report, reason: str) -> Report:
 def _reject(actor: User, report: Report, reason: str) -> Report:
     """An approved amendment of it has nothing to amend any more, so it is to be corrected too."""
     report = lock_report(report, Report.FROZEN)
-    if report.state == Report.State.FILED:
-        filed_as = f"BSA id {report.bsa_id}" if report.bsa_id else report.filing_reference
-        raise StaleError(f"The report on case {report.case_id} was accepted under {filed_as}. Nothing was recorded.")
+    if report.bsa_id:
+        accepted = f"The report on case {report.case_id} was accepted under BSA id {report.bsa_id}."
+        raise StaleError(f"{accepted} Nothing was recorded.")
     if report.rejected_at and report.steps.filter(kind=ReportStep.Kind.REJECTED, text=reason).exists():
         return report
     report.rejected_at = report.rejected_at or timezone.now()
+    # A plain report counts as filed once it is handed over, which is before any answer.
+    report.state, report.filed_on, report.filing_reference = Report.State.APPROVED, None, ""
     copy = copy_of(report)
     if copy is not None and copy.state == Report.State.APPROVED and not copy.replaces_id and not copy.rejected_at:
         _reject(actor, copy, "The report that it amends was rejected.")
@@ -113,7 +115,9 @@ def record_acknowledgement(actor: User, content: bytes, export: FilingBatch | Re
                 f"{answer.bsa_id}. It may answer another file. Nothing was recorded."
             )
         else:
-            recorded.append(record_bsa_id(actor, report, answer.bsa_id, remarks=remarks))
+            batch = export if isinstance(export, FilingBatch) else report.batches.order_by("created_at").last()
+            dated = local_day(batch.created_at) if batch else None  # the filing date that the file has
+            recorded.append(record_bsa_id(actor, report, answer.bsa_id, report.filed_on or dated, remarks))
     return recorded
 
 

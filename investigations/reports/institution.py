@@ -8,14 +8,14 @@ from typing import Any
 
 from django.core.exceptions import PermissionDenied
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import F, QuerySet
 
 from accounts import audit
 from accounts.models import User
 from accounts.roles import Permission
 from graphml.errors import InputError
 from investigations.errors import StaleError
-from investigations.models import FilingInstitution, Policy, Report
+from investigations.models import Confirmation, FilingInstitution, Policy, Report
 from investigations.reports.contents import Contents
 from investigations.reports.form.details import Institution
 from investigations.reports.form.subjects import reconcile_subjects
@@ -120,6 +120,7 @@ def _store(actor: User | None, filer: FilingInstitution, values: Mapping[str, An
             _require_own_name(filer)
         filer.save()
         _take_over_unnamed(filer)
+        _reopen_reviews(filer, [getattr(old, name) for name in changed])
         audit.record(actor, f"institution.{action}", filer, changed=changed)
     return filer
 
@@ -139,3 +140,12 @@ def _take_over_unnamed(filer: FilingInstitution) -> None:
         put_filer(report, filer)
         report.revision += 1
         report.save()
+
+
+def _reopen_reviews(filer: FilingInstitution, replaced: list[str]) -> None:
+    """Nobody approves details that they haven't seen, or on a tick for a sentence that quotes the old ones."""
+    reports = Report.objects.filter(filer=filer)
+    reports.filter(state=Report.State.IN_REVIEW).update(revision=F("revision") + 1)
+    ticks = Confirmation.objects.filter(report__in=reports.filter(state__in=Report.OPEN), version=F("report__version"))
+    for value in filter(None, replaced):
+        ticks.filter(text__icontains=value).delete()

@@ -1,9 +1,9 @@
 """The one CSV file that FinCEN takes with a report."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from investigations.activity import ActivityRow
+from investigations.activity import ActivityRow, Party
 from investigations.csv_export import write_csv
 from investigations.models import Report
 from investigations.reports.evidence import Evidence
@@ -31,10 +31,10 @@ def attachment_name(report: Report) -> str:
     return f"{report.file_stem}-transactions.csv"
 
 
-def attachment_of(sheet: Evidence) -> CsvAttachment:
+def attachment_of(sheet: Evidence, withheld: Collection[Party] = ()) -> CsvAttachment:
     """Every transaction. To fit the limit, first the identifiers go, and then the smallest transactions."""
     entries = sheet.transactions
-    content = transactions_csv(entries, identifiers=True, ascii_only=True)
+    content = transactions_csv(entries, identifiers=True, ascii_only=True, withheld=withheld)
     if len(content) > LARGEST_ATTACHMENT:
         content = transactions_csv(entries, identifiers=False, ascii_only=True)
     kept = entries
@@ -46,12 +46,15 @@ def attachment_of(sheet: Evidence) -> CsvAttachment:
     return CsvAttachment(content, len(kept), len(entries))
 
 
-def transactions_csv(entries: Sequence[ActivityRow], identifiers: bool, ascii_only: bool) -> bytes:
+def transactions_csv(
+    entries: Sequence[ActivityRow], identifiers: bool, ascii_only: bool, withheld: Collection[Party] = ()
+) -> bytes:
     def text(value: str) -> str:
         return to_ascii(value) if ascii_only else value
 
     def identifiers_of(entry: ActivityRow) -> dict[str, str]:
-        return {link: party.name for link, party in entry.parties.items() if party not in (entry.payer, entry.payee)}
+        others = ((link, party) for link, party in entry.parties.items() if party not in (entry.payer, entry.payee))
+        return {link: party.name for link, party in others if party not in withheld}
 
     extra = [identifiers_of(entry) if identifiers else {} for entry in entries]
     links = sorted({link for each in extra for link in each})

@@ -38,7 +38,7 @@ class Corrections:
 
 def awaits_amendment() -> Q:
     """Of reports: those with a primary warning, until an amendment is filed."""
-    pattern = rf"(^|\n)(\w+ )?({'|'.join(PRIMARY_WARNINGS)})[ :]"
+    pattern = rf"\n(\w+ )?({'|'.join(PRIMARY_WARNINGS)})[ :]"  # the first line is the id
     warned = ReportStep.objects.filter(report=OuterRef("pk"), kind=ReportStep.Kind.FILED, text__regex=pattern)
     amended = Report.objects.filter(prior=OuterRef("pk"), kind=Report.Kind.AMENDMENT, state=Report.State.FILED)
     return Q(Exists(warned), ~Exists(amended), state=Report.State.FILED)

@@ -55,15 +55,16 @@ class FactChecker:
             in_list = in_list or bool(previous and previous.text.endswith(":"))
             following = [token for each in sentences[place + 1 : place + 2] for token in each.tokens or ()]
             fails_next = bool(of_kind(following, *FAILURES, "not")) and not of_kind(following, "party")
-            verdict, context = self._judge(sentence, context, in_list or fails_next)
+            if id := self.records.quoted(sentence.text, previous.text if previous else ""):
+                verdict, context = Verdict(evidence=[id], supported=True), Context()
+            else:
+                verdict, context = self._judge(sentence, context, in_list or fails_next)
             verdict.supported &= not in_list
             checked.append(self._result(sentence, verdict, narrative))
             facts += [] if verdict.faults else sentence.tokens or []
         return CheckResult(sentences=checked, missing=find_omissions(text, facts, self.index))
 
     def _judge(self, sentence: Sentence, context: Context, fails_near: bool) -> tuple[Verdict, Context]:
-        if id := self.records.quoted(sentence.text):
-            return Verdict(evidence=[id], supported=True), Context()
         if sentence.tokens is None:
             all_of_it = Token("word", 0, len(sentence.text), "")
             return Verdict(doubts=[Finding(all_of_it, "This is too long to check. Split it up.")]), Context()

@@ -223,6 +223,8 @@ def _fill_verb(claim: Claim, before: list[Claim]) -> None:
         claim.tokens[:0] = [*of_kind(previous.tokens[:place], "the activity report"), *verb]
     if not verb or not (subject := _subject_of(before)) or not claim.one("amount date party"):
         return
+    if claim.link.text == "(" and len(claim.tokens) == 1:  # "$5 (EUR 4)" is one payment
+        return
     is_object = first.kind == at(previous.tokens, place + len(verb)).kind == "party"
     own_side = {"payer": "from", "payee": "to"}.get(subject.role, "")
     stands_alone = claim.one(*RANKS, "each all total inward outward word", own_side)

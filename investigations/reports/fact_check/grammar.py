@@ -29,6 +29,8 @@ _CLAIM = Pattern(f"""verified $ | (?:of {_PAYMENTS})? {_PHRASE}*+ (?:
 _HAS_SUBJECT_AND_VERB = Pattern(
     f"(?>{_PHRASE})*? (?:party | (?:[report filer there] | {_NOUN}) (?>{_PHRASE})*? {_VERB})"
 )
+_EQUATES = Pattern("[be have concern idle]+ (?:all of?)? (?:[the its these] | party s)")
+TELLING = ("identified", "reports", "reporting")
 _ANYWHERE = ("comma", "idle", "then", "onward", "respectively", "only")
 _AT_MOST_ONE = (STATUSES, (*RANKS, "begin", "end"), ("duration",), ("whole",), ("inward", "outward"), ("row",))
 
@@ -51,6 +53,8 @@ def require_grammar(claim: Claim) -> None:
         require(len(claim.find(*kinds)) < 2, at(claim.find(*kinds), 1))
     for mention in claim.find("party group"):
         require(not mention.marks & {"these", "this", "its", "each"}, mention)
+    for token in claim.tokens:
+        require(token.text != "any" or claim.one("count"), token)
 
 
 def require_one_reading(claim: Claim) -> None:
@@ -74,11 +78,32 @@ def require_one_reading(claim: Claim) -> None:
     if rank := claim.one(*RANKS, "begin end"):
         several = claim.one("payments") and rank.kind in RANKS and not claim.one("of")
         require((claim.topic or claim.refers) and not several and not claim.one("count all each"), rank)
+    subject, predicate = Claim(claim.tokens[: claim.verb_place]), Claim(claim.tokens[claim.verb_place :])
+    if (subject.topic or claim.refers == "these") and not subject.one(*RANKS):  # "A's payments were all the payments"
+        is_ranked = subject.one("payment") and predicate.one("begin end")
+        require(not _EQUATES.match(predicate.tokens) and not is_ranked, at(predicate.tokens, 0))
     if verb := claim.one("occur"):
         require(claim.topic or claim.refers or claim.one("row count"), verb)
     for token in claim.find("its"):
         require(claim.subject and not claim.subject.listed and claim.subject.start < token.start, token)
+    _require_fitting_verb(claim)
     _require_scopes(claim)
+
+
+def _require_fitting_verb(claim: Claim) -> None:
+    """The institution only tells of transactions, and only it does. To "make $5" and to "be moved" is not to pay."""
+    concerns, teller = claim.one("concern"), claim.one("report filer")
+    require(concerns or not teller, teller)
+    require(not claim.one("there") or not claim.one(*MOVING), claim.one("there"))
+    if concerns and not concerns.text.startswith("involv"):
+        require(not claim.subject, concerns)
+        require(concerns.text not in TELLING or not claim.one("date time"), concerns)  # it may be when they were found
+    of_payments = claim.refers or claim.one("payment payments count row")
+    require(of_payments or not claim.one("make"), claim.one("make"))
+    for verb in claim.find(*MOVING):
+        require(of_payments or claim.one("amount money") or verb.text.startswith(("pay", "paid")), verb)
+    if claim.one("its s") and claim.one("all"):  # no sheet has a balance
+        require(not claim.one("money"), claim.one("all"))
 
 
 def _require_scopes(claim: Claim) -> None:

@@ -6,13 +6,14 @@ from itertools import product
 
 from investigations.reports.fact_check.claims import FILTERS, Claim, Context, at_end
 from investigations.reports.fact_check.evidence_index import EvidenceIndex, Rows
-from investigations.reports.fact_check.grammar import require_grammar, require_one_reading
+from investigations.reports.fact_check.grammar import TELLING, require_grammar, require_one_reading
 from investigations.reports.fact_check.lexicon import ROLE
 from investigations.reports.fact_check.patterns import MOVING, RANKS, STATUSES, THINGS, Pattern
 from investigations.reports.fact_check.quantities import BOUNDS, CEILINGS, Fit
 from investigations.reports.fact_check.tokens import Token, Tokens, at, of_kind, require
 
 _ARRIVED = ("pay", "forward", "receive", "charge", "reach", "leave")  # verbs of money that was completed
+_BESIDES = ("also", "in addition", "additionally")
 _OF_PARTIES_ALONE = Pattern("(?:(?:[report filer] concern)? party (?:of the activity)? | there be group) comma? $")
 
 
@@ -102,10 +103,16 @@ class Proof:
         if claim.one(*_ARRIVED) and not claim.one(*STATUSES):
             rows &= self.done
         if self.rank:
-            rows &= index.extreme(self.topic, self.rank.kind)
+            # "It was the largest" ranks it among all, and "the largest of these" among those.
+            is_said = claim.refers and claim.tokens.index(self.rank) > claim.verb_place
+            among = index.select(of_kind(self.restrictors, *FILTERS)) if is_said else self.topic
+            require(not claim.refers or is_said == (len(self.universe) == 1), self.rank)
+            rows &= index.extreme(among, self.rank.kind)
         require(rows, self.rank or claim.one(*FILTERS) or self.first)
         rows = self._with_amount(self.amount, rows) if self.amount else rows
         require(not self.is_universal or rows == self.topic, claim.one("all each", *THINGS) or self.first)
+        if (verb := claim.one("concern")) and not verb.text.startswith(("involv", *TELLING)) and not claim.refers:
+            require(rows == self.topic, verb)  # "this report covers ..." leaves nothing out
         for check in (self._require_outcome, self._require_counts, self._require_coverage, self._require_order):
             check(rows)
         return rows
@@ -202,10 +209,10 @@ class Proof:
         elif claim.one("each all"):
             require(found == rows and not amount.listed, amount)
         elif amount.listed and not (is_total and not is_one):
-            require(all(own) and len(found) >= len(items), amount)
+            require(all(len(each) >= own.count(each) for each in own) and len(found) >= len(items), amount)
             return found
         elif several and not is_one and (describes or bound or claim.one("whole")):
-            require(found, amount)
+            require(found and (found == rows or self.count or not bound), amount)  # "payments of up to $5" are all so
             return found
         elif is_one or not is_total:  # one transaction's own, unless the words suggest a sum of several
             spread = [each for each in claim.find("party group date") if each.listed or "plural" in each.marks]
@@ -226,12 +233,14 @@ class Proof:
 
     def _require_outcome(self, rows: Rows) -> None:
         """A declined payment must be called one, except in a count or a sum of whatever was tried."""
-        claim, moves = self.claim, self.claim.one("make go")
+        claim = self.claim
+        moves = claim.one("make go") or next((each for each in claim.tokens if each.text in ("funds", "money")), None)
         if rows & self.index.refunds:  # which go the other way, and are no payments
             require(not claim.one(*MOVING) and (len(rows) > 1 or not self.amount), self.amount or self.first)
         if not claim.one(*STATUSES) and not rows <= self.done:
             if moves:
-                require(len(rows) > 1 and rows & self.done and (self.count or self.is_universal), moves)
+                is_count = not self.amount and not claim.one("go") and (self.count or self.is_universal)
+                require(len(rows) > 1 and rows & self.done and is_count, moves)
             else:
                 require(len(rows) > 1 or self.rank or claim.one("use share link"), self.amount or self.first)
         self._require_same_set(rows)
@@ -264,6 +273,7 @@ class Proof:
         claim, index = self.claim, self.index
         ends, whole = index.days_of(rows), index.days_of(index.everything)
         for token in claim.find("party date row time"):
+            require(len({item.value for item in token.items}) == len(token.items), token)
             for item in token.items:
                 require(rows & index.matching(replace(item, role=token.role)), item)
                 if item.kind == "date" and item.value.form == "range":
@@ -286,6 +296,11 @@ class Proof:
             require(earlier and entries[max(earlier)].time < entries[min(rows)].time, token)
         for token in self.claim.find("further"):
             require(self.told and self.told[-1].proved and rows.isdisjoint(self.told[-1].proved), token)
+        for token in self.claim.tokens if self.amount or self.count else []:  # no payment is told as two
+            paid = [each for each in self.told if each.proved and each.one(*MOVING)]
+            if token.kind != "further" and token.text not in _BESIDES:
+                paid = [each for each in paid if token is each.one(*MOVING) and self.claim.link.kind == "and"]
+            require(all(rows.isdisjoint(each.proved or ()) for each in paid), token)
         for token in self.claim.find("forward onward"):  # of money that had come in
             for payer in index.parties_in(rows, "payer"):
                 sent, got = rows & index.by_role["payer"][payer], index.rows_of(frozenset([payer]), "payee") & self.done

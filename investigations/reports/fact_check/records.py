@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from datetime import date, datetime
 from functools import cache, cached_property
+from itertools import pairwise
 
 from graphml import humanize
 from investigations.reports.evidence import EarlierActivity, Side
@@ -33,9 +34,11 @@ class Records:
         self.details = {each.entity: each.details for each in self.sheet.particulars if each.entity is not None}
         self._figures = cache(self._read)
 
-    def quoted(self, sentence: str) -> str | None:
-        """The id of the added fact, or of the form's statement, that has this very sentence."""
-        return self._sentences.get(_wording(sentence))
+    def quoted(self, sentence: str, previous: str) -> str | None:
+        """The id of the added fact, or of the form's statement, that has this very sentence after the same one."""
+        return self._sentences.get(("", _wording(sentence))) or self._sentences.get(
+            (_wording(previous), _wording(sentence))
+        )
 
     def mention(self, token: Token, *, in_notes: bool = True) -> bool:
         """Whether a record has this amount, day or identifier, so that a sentence may be telling of that."""
@@ -74,7 +77,8 @@ class Records:
     def _review(self, tokens: Tokens) -> Tokens:
         """That monitoring raised an alert, or that a review found fraud."""
         named, is_raised = [each.value for each in of_kind(tokens, "reference")], bool(of_kind(tokens, "monitoring"))
-        concludes = is_raised or of_kind(tokens, "review")[-1].text in ("found", "determined", "concluded")
+        concludes = not is_raised and of_kind(tokens, "review")[-1].text in ("found", "determined", "concluded")
+        concludes &= all(each.verdict in ("fraud", "legitimate") for each in self.sheet.reviews)  # of all the activity
         for review in self.sheet.reviews:
             day = self._day(review.raised_at if is_raised else review.decided_at)
             holds = not review.by_hand if is_raised else review.verdict == "fraud" and concludes
@@ -150,12 +154,14 @@ class Records:
             yield from ((f"R{review.alert}", review.reason) for review in self.sheet.reviews)
 
     @cached_property
-    def _sentences(self) -> dict[str, str]:
-        """A working note has no source, and so supports nothing."""
+    def _sentences(self) -> dict[tuple[str, str], str]:
+        """Each after the one before it. A working note has no source, and so supports nothing."""
         sourced = [(f"F{fact.id}", fact.text) for fact in self.sheet.facts]
         sourced += [(id, text) for id, text in self._texts(False) if id[0] == "D" and text.endswith(".")]
-        whole = {_wording(text): id for id, text in sourced}
-        return whole | {_wording(text[start:end]): id for id, text in sourced for start, end in sentence_spans(text)}
+        found = {("", _wording(text)): id for id, text in sourced}
+        for id, text in sourced:
+            found |= dict.fromkeys(pairwise(["", *(_wording(text[slice(*span)]) for span in sentence_spans(text))]), id)
+        return found
 
     def _read(self, with_notes: bool) -> Tokens:
         text = "\n".join(text for _, text in self._texts(with_notes) if re.search(r"\d", text))

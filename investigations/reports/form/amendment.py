@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import dropwhile
 
 from graphml import humanize
 from investigations.reports.form.details import Details, Subject
@@ -14,7 +15,8 @@ from investigations.reports.narrative_text import sentence_spans
 MOST_NAMED = 10
 PRIOR_REFERENCE = re.compile(
     r"^This report (?:amends|continues) "
-    r"(?:an earlier report|the report filed under (?:reference “[^\n]*?”|[^\n]*?))\.(?:\s+|$)"
+    r"(?:an earlier report|the report filed under (?:reference “[^\n]*?”|[^\n]*?))\.(?:\s+|$)",
+    re.MULTILINE,
 )
 _CHANGES = re.compile(
     r"(?i)\b(?:amend|correct|add(?:s|ed|ing)?\b|remov|chang(?:e|ing)|updat|revis|replac|withdraws|delet)"
@@ -67,7 +69,10 @@ def described_changes(narrative: str, prior: FilledForm) -> str:
 
 def without_changes(form: FilledForm) -> str:
     """What an amendment's narrative says after its changes. Any other narrative, whole."""
-    return (form.is_amendment and split_opening(form.narrative)[2]) or form.narrative
+    _, opening, rest = split_opening(form.narrative)
+    others = dropwhile(_CHANGES.search, (opening[start:end] for start, end in sentence_spans(opening)))
+    kept = " ".join(each for each in others if not each.startswith("This amendment"))
+    return (form.is_amendment and f"{kept}\n\n{rest}".strip()) or form.narrative
 
 
 def changes(old: FilledForm, new: FilledForm) -> list[Change]:

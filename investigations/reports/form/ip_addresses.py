@@ -18,6 +18,7 @@ class IpAddress:
     first_used: datetime  # in UTC
     widely_used: bool
     users: dict[Party, str] = field(default_factory=dict)  # each is a "subject", a "victim" or "neither"
+    spellings: set[Party] = field(default_factory=set)  # the entities that are this address
     is_subject: bool = False  # the address itself
     chosen: bool | None = None  # by the analyst
 
@@ -43,6 +44,7 @@ def ip_addresses(sheet: Evidence, details: Details) -> list[IpAddress]:
                 ip = found.setdefault(address, IpAddress(address, entry.time.astimezone(UTC), party.id in widely_used))
                 holders = sorted(entry.holders(party), key=str)
                 ip.users |= {holder: standings.get(holder.id, "neither") for holder in holders}
+                ip.spellings.add(party)
                 ip.is_subject |= standings.get(party.id) == "subject"
                 ip.chosen = details.activity.ip_addresses.get(address)
     return sorted(found.values(), key=lambda ip: (not ip.chosen, ip.widely_used))
@@ -50,6 +52,11 @@ def ip_addresses(sheet: Evidence, details: Details) -> list[IpAddress]:
 
 def filed_ip_addresses(sheet: Evidence, details: Details) -> list[IpAddress]:
     return [ip for ip in ip_addresses(sheet, details) if ip.is_filed][:MOST_IP_ADDRESSES]
+
+
+def withheld_ips(sheet: Evidence, details: Details) -> frozenset[Party]:
+    """Those that the attachment leaves out too. It does have those for which the form only lacks room."""
+    return frozenset(party for ip in ip_addresses(sheet, details) if not ip.is_filed for party in ip.spellings)
 
 
 def _as_filed(text: str) -> str:

@@ -11,7 +11,9 @@ from investigations.reports import workflow
 from investigations.reports.confirmations import confirm_sentences, overrule_sentence, unconfirm_sentences
 from investigations.reports.contents import Contents
 from investigations.reports.exports.bundle import evidence_bundle
-from tests.investigations.reports.filer import case_of, drafted, submitted, write
+from investigations.reports.institution import save_institution
+from ringtrace.demo_reports import INSTITUTION
+from tests.investigations.reports.filer import case_of, drafted, submitted, ticked, write
 
 OPINION, WRONG = "Nothing explains it.", "User farm0 paid USD 7,431.55."
 TEXT = f"User farm0 paid USD 100.00. {OPINION} {WRONG} {OPINION}"
@@ -79,3 +81,13 @@ def test_no_author_ticks(desk, report):
     for author in (desk.ana, desk.pia):
         with pytest.raises(PermissionDenied):
             confirm_sentences(author, report, report.revision, [0])
+
+
+def test_a_change_of_the_institution_under_review_is_seen_and_clears_the_ticks_that_quote_it(desk):
+    text = f"{OPINION} {INSTITUTION['name']} thinks it odd."
+    report = ticked(desk, submitted(desk, write(desk, drafted(desk, case_of(desk)), text)))
+    save_institution(desk.admin, {"name": "Renamed Bank"})
+    with pytest.raises(StaleError):
+        workflow.approve_report(desk.pia, report, report.revision)
+    report.refresh_from_db()
+    assert waiting(report) == [1]

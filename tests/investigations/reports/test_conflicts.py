@@ -7,8 +7,11 @@ import pytest
 from graphml.errors import InputError
 from investigations.alerts.decisions import current_decision, undo_decision
 from investigations.cases.actions import add_note
+from investigations.models import Report
 from investigations.reports import actions, workflow
 from investigations.reports.conflicts import CaseChanges
+from investigations.reports.contents import Contents
+from investigations.reports.narrative_text import Narrative
 from tests.desk import entity_of, seq_of
 from tests.investigations.reports.filer import approved, case_of, decided_case, drafted, ids_of, refreshed, submitted
 
@@ -69,3 +72,16 @@ def test_taking_a_changed_verdict_in_leaves_no_sentence_that_rests_on_the_old_on
     client.force_login(desk.pia)
     assert "since changed" in client.get(f"/reports/{report.pk}/").text
     assert approved(desk, refreshed(desk, report)).state == "approved"
+
+
+def test_a_model_s_words_fall_with_the_verdict_until_it_drafts_them_again(desk):
+    def worded(report):
+        draft = Narrative.of([[("User farm0 lent a hand.", ["E1"])]])
+        actions.store_draft(report, desk.ana, draft, Contents(report).sheet, Report.Origin.MODEL)
+        return Report.objects.get()
+
+    report = worded(drafted(desk, case_of(desk)))
+    redecide(desk, "inconclusive")
+    report = actions.gather_again(desk.ana, report)
+    assert "lent a hand" in " ".join(CaseChanges(report).conflicts(desk.pia))
+    assert CaseChanges(worded(report)).conflicts(desk.pia) == []

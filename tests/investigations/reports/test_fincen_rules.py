@@ -259,6 +259,8 @@ def test_only_the_subjects_ip_addresses_are_filed_unless_the_analyst_chooses_p94
     assert [each.text for each in address] == ["20240402", "12:00:00", "2001:0db8:0000:0000:0000:0000:0000:0001"]
     chosen = {"192.0.2.2": True, address[2].text: False}
     assert texts(filed(completed(form(ip_addresses=chosen))), "*/IPAddressText") == ["192.0.2.2"]
+    attached = approved_contents(form(ip_addresses=chosen)).transactions_file.content.decode()
+    assert {ip for _, ip in uses if ip in attached} == {"192.0.2.2"}
     cyber = filed(completed(form(ip_addresses=chosen, types=["11/1102"])))
     assert (texts(cyber, "*/IPAddressText"), texts(cyber, "*/EventValueText")) == ([], ["192.0.2.2"])
 

@@ -10,6 +10,7 @@ from pypdf import PdfReader
 from graphml.errors import InputError
 from investigations.models import FilingInstitution
 from investigations.reports import actions, workflow
+from investigations.reports.conflicts import CaseChanges
 from investigations.reports.contents import Contents, is_intact
 from investigations.reports.exports import attachment
 from investigations.reports.filing import record_acknowledgement, record_bsa_id, record_rejection
@@ -158,3 +159,22 @@ def test_a_rejected_plain_report_is_corrected_at_its_retired_institution(desk, a
     correction = approved(desk, workflow.correct_report(desk.ana, report))
     assert correction.filer == report.filer and american(desk, api, correction) == []
     assert record_reference(desk.ana, correction, "B 2").state == "filed"
+
+
+def test_a_filing_that_was_handed_over_can_still_be_rejected_and_no_reference_is_a_warning(desk, case):
+    report = record_reference(desk.ana, approved(desk, workflow.start_report(desk.ana, case)), "Az C2 19")
+    assert "To amend" not in visitor(desk.ana).get("/reports/").text
+    assert "Record a rejection" in visitor(desk.ana).get(f"/reports/{report.pk}/").text
+    report = record_rejection(desk.ana, report, "Anlage fehlt")
+    assert (report.state, report.filed_on, report.filing_reference) == ("approved", None, "")
+    assert workflow.correct_report(desk.ana, report).kind == "initial"
+
+
+def test_an_amendment_follows_its_prior_s_corrected_reference(desk, case):
+    report = record_reference(desk.ana, approved(desk, workflow.start_report(desk.ana, case)), "A 1")
+    amendment = workflow.amend_report(desk.ana, report)
+    record_reference(desk.ana, report, "Az. 12/2019")
+    assert CaseChanges(amendment).conflicts(desk.pia)
+    amendment = actions.gather_again(desk.ana, amendment)
+    assert "A 1" not in amendment.narrative
+    assert approved(desk, write(desk, amendment, f"{amendment.narrative} Odd.")).state == "approved"

@@ -2,11 +2,13 @@
 
 import io
 import zipfile
+from datetime import timedelta
 from importlib import import_module
 
 import pytest
 from django.apps import apps
 from django.core.exceptions import PermissionDenied
+from django.utils import timezone
 
 from graphml.errors import InputError
 from investigations.cases.actions import edit_case, merge_case
@@ -25,6 +27,8 @@ from tests.investigations.reports.filer import (
     edit_form,
     ids_of,
     refreshed,
+    submitted,
+    ticked,
     write,
 )
 from tests.investigations.reports.test_exports import pdf_text
@@ -152,3 +156,29 @@ def test_a_frozen_reports_exports_outlast_changes_to_its_prior_and_its_case(desk
     case = edit_case(desk.ana, first.case, first.case.revision, title="Renamed")
     merge_case(desk.ana, case, case_of(desk, "other"), case.revision)
     assert exports_of(desk, sequel) == before and ONE in before[0]
+
+
+@pytest.mark.parametrize("follow", [amended, continued])
+def test_a_sequel_is_not_approved_under_an_id_that_its_prior_has_lost(desk, first, follow):
+    record_bsa_id(desk.ana, first, ONE)
+    sequel = ticked(desk, submitted(desk, follow(desk, first)))
+    record_bsa_id(desk.ana, first, TWO)
+    with pytest.raises(InputError, match="names the prior report wrongly"):
+        workflow.approve_report(desk.pia, sequel, sequel.revision)
+    sequel = actions.gather_again(desk.ana, workflow.withdraw_report(desk.ana, sequel))
+    filing = xml(desk, approved(desk, sequel))
+    assert (filing.count(TWO), filing.count(ONE)) == (2, 0)
+
+
+def test_a_second_amendment_drops_only_the_sentences_on_the_first_one_s_changes(desk, first):
+    amendment = workflow.amend_report(desk.ana, first)
+    amendment = approved(desk, write(desk, amendment, f"This amendment corrects a typo. {first.narrative}"))
+    again = workflow.amend_report(desk.ana, amendment)
+    assert again.narrative == f"This report amends an earlier report.\n\n{first.narrative}"
+
+
+def test_an_acknowledged_report_s_xml_is_the_one_that_was_sent(desk, first, monkeypatch):
+    sent, later = xml(desk, first), timezone.now() + timedelta(days=3)
+    monkeypatch.setattr(timezone, "now", lambda: later)
+    (filed,) = record_acknowledgement(desk.ana, acknowledgement((1, ONE)), first)
+    assert xml(desk, filed) == sent

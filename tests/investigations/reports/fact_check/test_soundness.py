@@ -163,3 +163,19 @@ def test_a_refund_is_not_supported_as_a_payment_and_need_not_be_counted():
     sheet = SHEET.model_copy(update={"transactions": [replace(first, amount=-first.amount), *others]})
     said = ["ACC-1001 paid $1,200 to ACC-4004.", "ACC-1001 made two payments.", "ACC-1001 made one payment."]
     assert [status(text, sheet) for text in said] == [FOR_A_PERSON] * 3
+
+
+@pytest.mark.parametrize(
+    ("verdict", "expected"), [("legitimate", GREEN), ("inconclusive", FOR_A_PERSON), ("", FOR_A_PERSON)]
+)
+def test_the_activity_was_found_to_be_fraud_only_if_all_of_it_was(verdict, expected):
+    other = SHEET.reviews[0].model_copy(update={"alert": 4, "verdict": verdict})
+    sheet = SHEET.model_copy(update={"reviews": [*SHEET.reviews, other]})
+    assert status("A review found the activity to be fraud.", sheet) == expected
+
+
+def test_part_of_an_added_fact_is_supported_only_in_its_place():
+    first, second = "The caller told a lie.", "He never met the victim."
+    sheet = SHEET.with_fact(f"{first} {second}", "Call log", "ana", SHEET.notes[0].at)
+    assert status(f"{first} {second}", sheet) == GREEN
+    assert status(f"Viktor Hale is the organiser. {second}", sheet) == FOR_A_PERSON
