@@ -7,13 +7,14 @@ from django import template
 from django.utils.html import format_html
 
 from graphml import humanize
-from investigations.activity import ActivityRow
+from investigations.activity import ActivityRow, Party
 from investigations.models import Case, Report, Verdict
 from investigations.reports.access import listed_reports, may_see_report, may_write_report
 from investigations.reports.case_evidence import determination_day
 from investigations.reports.chain import copy_of
 from investigations.reports.days import local_day
 from investigations.reports.evidence import Evidence
+from investigations.reports.exports.primary_warnings import amend_by
 from investigations.reports.form.details import DAYS_TO_FILE, DAYS_WITHOUT_SUSPECT
 from investigations.reports.form.dollars import amounts_by_currency
 from investigations.reports.institution import institutions_in_use
@@ -60,12 +61,16 @@ def _is_continuable(report: Report) -> bool:
 def deadline(context: template.Context, report: Report) -> str:
     if "today" not in context.render_context:
         context.render_context["today"] = local_day()
-    if (left := report.days_left(context.render_context["today"])) is None or report.due_on is None:
+    today = context.render_context["today"]
+    due, left = report.due_on, report.days_left(today)
+    if getattr(report, "to_amend", False) and (due := amend_by(report)):
+        left = (due - today).days
+    if left is None or due is None:
         return ""
     days = humanize.count(abs(left), "day")
     words = f"{days} overdue" if left < 0 else f"{days} left" if left else "Due today"
     tone = "danger" if left <= 0 else "warn" if left <= SOON else "outline"
-    return format_html('<span class="chip {}" title="Due on {}">{}</span>', tone, humanize.day(report.due_on), words)
+    return format_html('<span class="chip {}" title="Due on {}">{}</span>', tone, humanize.day(due), words)
 
 
 @register.simple_tag
@@ -81,6 +86,11 @@ def amounts(sheet: Evidence) -> list[tuple[str, str]]:
     """The sum in each currency, none of them converted."""
     sums = amounts_by_currency(sheet).items()
     return [(code, humanize.money(amount, code).removeprefix(code).strip()) for code, amount in sums]
+
+
+@register.filter
+def named_in(party: Party, sheet: Evidence) -> str:
+    return sheet.named(party)
 
 
 @register.filter

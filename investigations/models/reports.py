@@ -59,7 +59,7 @@ class Report(models.Model):
     institution = models.TextField(blank=True)  # copied by approval
     digest = models.CharField(max_length=64, blank=True)  # SHA-256 of the narrative and those three, set by approval
     basis = models.CharField(max_length=64, blank=True)  # a hash of the case as it was when the evidence was gathered
-    due_on = models.DateField(null=True)  # follows from the details. An amendment has no deadline
+    due_on = models.DateField(null=True)  # follows from the details or, of an amendment, from FinCEN's warning
     approved_at = models.DateTimeField(null=True)
     as_approved = models.JSONField(default=dict)  # what its exports take from other rows, such as the case's title
     rejected_at = models.DateTimeField(null=True)  # it stays approved, and frozen

@@ -22,7 +22,7 @@ from investigations.reports.contents import Contents
 from investigations.reports.evidence import Evidence
 from investigations.reports.form.amendment import PRIOR_REFERENCE, without_changes
 from investigations.reports.form.details import MOST_SUBJECTS, Details, Person, Subject
-from investigations.reports.form.prefill import US_TIN_TYPES, split_name
+from investigations.reports.form.prefill import US_TIN_TYPES, split_name, suggested_types
 from investigations.reports.form.required_text import with_missing
 from investigations.reports.form.subjects import parties_in, reconcile_subjects
 from investigations.reports.narrative_text import LONGEST_NARRATIVE, Narrative
@@ -128,6 +128,11 @@ def gather_again(actor: User, report: Report) -> Report:
         details = Chain(report).recounted(old.details)
         if has_moved := followed != (report.kind, report.prior):
             details = details.changed({"activity": details.activity.changed({"prior_bsa_id": ""})})
+        # The kinds of activity follow the typology, but for those that were ticked or unticked by hand.
+        before, now = (set(suggested_types(each)) for each in (old_sheet, sheet))
+        if before != now:
+            types = sorted(set(details.activity.types) - (before - now) | (now - before))
+            details = details.changed({"activity": details.activity.changed({"types": types})})
         report.basis = basis_of(sheet)
         sheet, details = reconcile_subjects(sheet.keeping_additions_of(old_sheet), details)
         set_contents(report, sheet, details)

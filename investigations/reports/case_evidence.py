@@ -135,7 +135,7 @@ def require_transactions(sheet: Evidence, report: Report) -> None:
         raise InputError("The case has no transactions that the earlier report didn't cover. Add the new alerts first.")
     raise InputError(
         "There is nothing to report: the case has no alerts, or they were decided as legitimate, or their "
-        "transactions were taken back or are in another report."
+        "transactions were taken back or are in another report. You can record a decision not to file."
     )
 
 

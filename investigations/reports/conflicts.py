@@ -37,6 +37,12 @@ class CaseChanges:
         """Of the evidence, by the case. An approved report may have some too."""
         return self._of_the_case
 
+    @property
+    def corrected_prior_id(self) -> str:
+        """The BSA id that an approved report's prior has now, if the report gives it another."""
+        prior, given = self.report.prior, self._contents.prior_bsa_id
+        return prior.bsa_id if prior and given.strip("0") and given != prior.bsa_id else ""
+
     def conflicts(self, user: User) -> list[str]:
         """Why a report under way can't be approved, as far as the user may know of other reports."""
         found = [*self._of_the_case, *self._of_the_chain(self._chain)]
@@ -121,6 +127,8 @@ def _changed_verdicts(reviews: list[Review]) -> Iterator[str]:
     for alert in Alert.objects.filter(pk__in=given).order_by("pk"):
         if alert.decided_at != given[alert.pk].decided_at or alert.verdict != given[alert.pk].verdict:
             then = f", and it is now decided as {alert.verdict}" if alert.verdict else ""
+            if alert.verdict == given[alert.pk].verdict:
+                then = " and given anew, perhaps with another typology or reason"
             yield f"The verdict of {given[alert.pk].verdict} on alert {alert.pk} was undone{then}."
 
 

@@ -170,6 +170,11 @@ class Evidence(BaseModel, frozen=True):
         shared, widely_used = shared_identifiers(self.transactions), set(self.widely_used)
         return {party: sharers for party, sharers in shared.items() if party.id not in widely_used}
 
+    def named(self, party: Party) -> str:
+        """With its holder's name, where a mapped column gives one."""
+        holder = self.holders.get(party.id, "")
+        return str(party) if holder in party.name else f"{holder} ({party})"
+
     def with_fact(self, text: str, source: str, author: str, at: datetime) -> "Evidence":
         fact = AddedFact(
             id=max((fact.id for fact in self.facts), default=0) + 1,

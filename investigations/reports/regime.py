@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from graphml.errors import InputError
 from investigations.models import FilingInstitution, Report
+from investigations.reports.exports.primary_warnings import amend_by
 from investigations.reports.form import validation
 from investigations.reports.form.details import ADDRESS_FIELDS, Activity, Details, FormPart, Institution, Person
 from investigations.reports.form.validation import Problems
@@ -76,7 +77,7 @@ class Fincen(Regime):
         return validation.institution_problems(institution)
 
     def due_on(self, report: Report, details: Details) -> date | None:
-        return None if report.kind == Report.Kind.AMENDMENT else details.due_on
+        return amend_by(report.prior) if report.prior and report.kind == Report.Kind.AMENDMENT else details.due_on
 
     @property
     def form_fields(self) -> dict[str, Any]:

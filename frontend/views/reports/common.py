@@ -59,9 +59,13 @@ def _since_gathered(report: Report, user: User) -> dict[str, Any]:
     if report.state in Report.OPEN:
         return {"outdated": changes.is_outdated, "conflicts": changes.conflicts(user)}
     if copy or not report.is_frozen or report.rejected_at:
-        return {"copy": copy}
+        return {"copy": copy, "replaced": copy and copy.replaces_id and copy.is_frozen}
     under_way = report.case.reports.filter(state__in=Report.OPEN).exists()
-    return {"contradictions": changes.contradictions, "unreported": 0 if under_way else len(unreported(report))}
+    return {
+        "contradictions": changes.contradictions,
+        "corrected_prior_id": changes.corrected_prior_id,
+        "unreported": 0 if under_way else len(unreported(report)),
+    }
 
 
 def attempt(request: Request, act: Callable[[], HttpResponse], again: Callable[[int], HttpResponse]) -> HttpResponse:

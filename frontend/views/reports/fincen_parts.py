@@ -25,7 +25,11 @@ def fincen_parts(contents: Contents, subject_keys: Collection[str], typed: Mappi
     return {
         "as_filed": [each for each in as_filed(contents) if not each.subject or each.subject in subject_keys],
         "ip_addresses": [
-            (ip, unsaved.get(ip.address, ip.address in filed), humanize.some_of([*map(str, ip.users)], MOST_USERS))
+            (
+                ip,
+                unsaved.get(ip.address, ip.address in filed),
+                humanize.some_of([*map(sheet.named, ip.users)], MOST_USERS),
+            )
             for ip in found[:MOST_LISTED]
         ],
         "ip_unlisted": len(found[MOST_LISTED:]),

@@ -177,7 +177,7 @@ def _form_page(
         undecided=len(_undecided(details)),
         victims=sheet.victims[:MOST_OFFERED],
         offered=offered[:MOST_OFFERED],
-        spared=some_of([str(party) for party in offered if party.id in spared], MOST_NAMED),
+        spared=some_of([sheet.named(party) for party in offered if party.id in spared], MOST_NAMED),
         institution_problems=sum(field.startswith("institution.") for field in problems),
         other_problems=[problems[key] for key in WITHOUT_A_FIELD if key in problems],
         **fincen_parts(contents, {each.key for each in subject_page}, activity),

@@ -40,7 +40,6 @@ def narrative_page(request: Request, pk: UUID, status: int = 200) -> HttpRespons
     report = find_report(request, pk)
     contents, draft = Contents(report), latest_draft(report)
     unsaved = request.POST.get("narrative")
-    drafted = report.versions.filter(narrative=report.narrative, change__in=[Change.COMPOSED, Change.MODEL])
     return report_page(
         request,
         contents,
@@ -52,7 +51,7 @@ def narrative_page(request: Request, pk: UUID, status: int = 200) -> HttpRespons
         differences=unsaved is not None
         and status == 409
         and text_diff(report.narrative, unsaved.replace("\r\n", "\n")),
-        edited=not drafted.exists(),
+        edited=_is_edited(report),
         model=model_name(),
         worded=worded_paragraphs(report),
         paragraph_count=len(paragraphs_of(report)),
@@ -111,6 +110,14 @@ def drafting(request: Request, pk: UUID) -> HttpResponse:
 def _edit(request: Request, pk: UUID, autosave: bool) -> Report:
     text, revision = request.POST.get("narrative", ""), posted_number(request, "revision")
     return actions.edit_narrative(request.user, find_report(request, pk), text, revision, autosave)
+
+
+def _is_edited(report: Report) -> bool:
+    """An untouched copy is as its original was."""
+    made_by = set(report.versions.filter(narrative=report.narrative).values_list("change", flat=True))
+    if made_by & {Change.COMPOSED, Change.MODEL}:
+        return False
+    return Change.COPIED not in made_by or report.original is None or _is_edited(report.original)
 
 
 def _is_latest_change(draft: Draft) -> bool:

@@ -6,19 +6,15 @@ secondary one need not be (p. 136).
 
 import re
 from dataclasses import dataclass
-from datetime import date, timedelta
-
-from django.db.models import Exists, OuterRef, Q
+from datetime import date
 
 from investigations.models import Report, ReportStep
 from investigations.reports.contents import Contents
-from investigations.reports.days import local_day
-from investigations.reports.exports.acknowledgement import MESSAGE, PRIMARY_WARNINGS, SEVERITIES, severity_of
+from investigations.reports.exports.acknowledgement import MESSAGE, SEVERITIES, severity_of
 from investigations.reports.exports.as_filed import LABELS, heading_of
 from investigations.reports.exports.fincen_xml import XmlBatch, batch_xml
+from investigations.reports.exports.primary_warnings import amend_by
 from investigations.reports.exports.xml_nodes import name_of
-
-DAYS_TO_CORRECT = 30
 
 
 @dataclass(frozen=True)
@@ -36,14 +32,6 @@ class Corrections:
     amend_by: date | None  # None unless a primary warning awaits its amendment
 
 
-def awaits_amendment() -> Q:
-    """Of reports: those with a primary warning, until an amendment is filed."""
-    pattern = rf"\n(\w+ )?({'|'.join(PRIMARY_WARNINGS)})[ :]"  # the first line is the id
-    warned = ReportStep.objects.filter(report=OuterRef("pk"), kind=ReportStep.Kind.FILED, text__regex=pattern)
-    amended = Report.objects.filter(prior=OuterRef("pk"), kind=Report.Kind.AMENDMENT, state=Report.State.FILED)
-    return Q(Exists(warned), ~Exists(amended), state=Report.State.FILED)
-
-
 def corrections_of(report: Report) -> Corrections | None:
     """From the last acknowledgement. Correcting a BSA id by hand doesn't hide its warnings."""
     rejected = report.rejected_at is not None
@@ -56,9 +44,8 @@ def corrections_of(report: Report) -> Corrections | None:
             contents = Contents(report)
             batch = batch_xml([contents])
             findings = [_finding(line, rejected, contents, batch) for line in lines]
-            is_due = Report.objects.filter(awaits_amendment(), pk=report.pk).exists()
-            amend_by = local_day(step.created_at) + timedelta(days=DAYS_TO_CORRECT) if is_due else None
-            return Corrections(sorted(findings, key=lambda each: SEVERITIES.index(each.severity)), rejected, amend_by)
+            findings.sort(key=lambda each: SEVERITIES.index(each.severity))
+            return Corrections(findings, rejected, amend_by(report))
     return None
 
 

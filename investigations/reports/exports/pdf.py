@@ -8,9 +8,10 @@ from reportlab.lib.pagesizes import A4, LETTER
 from reportlab.platypus import Flowable, SimpleDocTemplate
 
 from graphml import humanize
-from investigations.activity import by_outcome, period, total
+from investigations.activity import Party, by_outcome, period, total
 from investigations.models import Report, ReportStep
 from investigations.reports.contents import Contents
+from investigations.reports.evidence import Evidence
 from investigations.reports.exports import pdf_style
 from investigations.reports.exports.as_filed import NARRATIVE, as_filed
 from investigations.reports.exports.attachment import attachment_name
@@ -41,9 +42,9 @@ def report_pdf(contents: Contents) -> bytes:
         text("Narrative", HEADING),
         *(text(paragraph) for paragraph in (report.narrative or "There is no narrative.").split("\n") if paragraph),
         *_evidence(contents),
-        *(_as_filed(contents) if report.is_fincen else []),
-        *_history(report, ZoneInfo(contents.sheet.timezone)),
     ]
+    if report.is_fincen:  # a plain report's PDF goes to the authority, and its review stays in the house
+        story += [*_as_filed(contents), *_history(report, ZoneInfo(contents.sheet.timezone))]
 
     def frame(canvas: Any, document: Any) -> None:
         width, height = paper
@@ -114,7 +115,7 @@ def _institution(contents: Contents) -> list[Flowable]:
 
 
 def _subjects(contents: Contents) -> list[Flowable]:
-    subjects, victims = contents.details.subjects, [str(member.party) for member in contents.sheet.victims]
+    subjects, victims = contents.details.subjects, [contents.sheet.named(each.party) for each in contents.sheet.victims]
     story: list[Flowable] = [text("Subjects", HEADING)]
     row = _subject if contents.report.is_fincen else plain.subject_row
     if subjects:
@@ -166,7 +167,7 @@ def _evidence(contents: Contents) -> list[Flowable]:
         (
             f"{entry.time:%Y-%m-%d %H:%M}",
             entry.id,
-            *(party.name if party else "" for party in (entry.payer, entry.payee)),
+            *(_party(party, sheet) if party else "" for party in (entry.payer, entry.payee)),
             entry.money if entry.completed else f"{entry.money}\n{entry.outcome}",
         )
         for entry in sheet.transactions[:MOST_TRANSACTIONS]
@@ -175,6 +176,11 @@ def _evidence(contents: Contents) -> list[Flowable]:
     heading = f"The first {len(rows)} of {len(sheet.transactions):,} transactions" if cut else "Transactions"
     header = [f"Time ({sheet.timezone})", "Id", "Payer", "Payee", "Amount"]
     return [*story, text(heading, HEADING), table(header, rows, [17, 15, 26, 26, 16], number=4)]
+
+
+def _party(party: Party, sheet: Evidence) -> str:
+    holder = sheet.holders.get(party.id, "")
+    return party.name if holder in party.name else f"{holder[:100]}\n{party.name}"
 
 
 def _as_filed(contents: Contents) -> list[Flowable]:

@@ -44,6 +44,11 @@ def _as(kind: str) -> Callable[[Tokens], Tokens]:
     return lambda tokens: [joined(tokens[0], tokens, kind=kind)]
 
 
+def _days_before(tokens: Tokens) -> Tokens:
+    """Such as "the 83 days before the incident"."""
+    return [joined(tokens[1], tokens, kind="past", vague=True)] if tokens[2].text in ("before", "prior to") else tokens
+
+
 def _group(index: EvidenceIndex, tokens: Tokens) -> Tokens:
     """Such as "the three mule accounts". In "two of the five accounts" it is the two that are counted."""
     nouns, numbers = of_kind(tokens, "noun"), of_kind(tokens, "number")
@@ -165,6 +170,7 @@ _WORDS: list[Rule] = [
     (Pattern("[between from] amount [and to] amount | amount to amount"), _range),
     (Pattern("[payment payments] (?=row)"), lambda tokens: []),
     (Pattern("these duration | the duration past"), lambda each: [joined(each[1], each, kind="past")]),
+    (Pattern("the duration when (?=the word)"), _days_before),
 ]
 _PARTIES_AND_COUNTS: list[Rule] = [
     (Pattern("group party"), lambda tokens: tokens if tokens[0].number else _called(tokens)),

@@ -239,7 +239,8 @@ class Proof:
             require(not claim.one(*MOVING) and (len(rows) > 1 or not self.amount), self.amount or self.first)
         if not claim.one(*STATUSES) and not rows <= self.done:
             if moves:
-                is_count = not self.amount and not claim.one("go") and (self.count or self.is_universal)
+                arrives = claim.one("go") and (claim.one("to") or not claim.one("from"))
+                is_count = not self.amount and not arrives and (self.count or self.is_universal)
                 require(len(rows) > 1 and rows & self.done and is_count, moves)
             else:
                 require(len(rows) > 1 or self.rank or claim.one("use share link"), self.amount or self.first)

@@ -150,7 +150,7 @@ def take_amounts(source: TokenSource, currencies: Collection[str]) -> None:
     pattern = (
         rf"(?i)(?P<minus>(?<![\w\0])-)?(?:(?<![a-z])(?P<before>{unit}) ?(?P<sign>[$€£])? ?(?P<a>-?{NUMBER})"
         rf"(?: ?(?P<also>{unit})(?![a-z]| ?[$€£]?\d))?"
-        rf"|(?<![\w.,])(?P<b>{NUMBER})[ -]?(?:in )?(?P<after>{unit})(?![a-z]| ?[$€£]?\d))"
+        rf"|(?<![\w.,])(?P<b>{NUMBER})[ -]?(?:in )?(?P<after>{unit})(?!-?[a-z]| ?[$€£]?\d))"
     )
     for found in re.finditer(pattern, source.remaining):
         number = found["a"] or found["b"]

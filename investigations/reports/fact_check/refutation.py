@@ -23,6 +23,7 @@ _RANKS_A_PAYMENT = Pattern(f"""{RANK} (?:[idle inward outward] | {STATUS})* [pay
     | [the its s] {RANK} (?:$ | [comma be of for on date]) | [payments money activity] idle? [begin end]
     | (?<!amount) [first last] [pay make use receive link idle] [^amount]* date [^amount]* $""")
 _RANKS_ANOTHER = Pattern(f"[of from to for as] the {RANK}")
+_OF_SOME_SORT = Pattern("of the word payments")
 _ONLY_THIS_PARTY = Pattern("only [from to by with]? party")
 
 
@@ -185,7 +186,7 @@ class Refutation:
             words = claim.find("party name he", *STATUSES)
         elif not is_subject and claim.one(*MOVING):  # "made its largest payment on ..." tells of the day
             words = [each for each in words if each.kind != "date" or each in claim.fronted]
-        if of_kind(words, "name he") or self._is_unspecific(words):
+        if of_kind(words, "name he") or self._is_unspecific(words) or _OF_SOME_SORT.search(words):
             return
         topic = index.select(each for each in self.readings.required if each in words)
         if topic and not any(index.extreme(each, rank.kind) & rows for each in self.readings.of(topic)):

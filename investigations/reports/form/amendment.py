@@ -40,6 +40,18 @@ _FIELDS = {
         ("relationship", "other_relationship", "insider_status", "insider_until"), ("relationship", "customer")
     ),
 }
+_PARTS = {  # what else is filed, and the words that do for it
+    "amount": "amount|total|sum|rate|dollar",
+    "kinds of activity": "kind|type|categor|classif",
+    "note to FinCEN": "note|advisory",
+    "IP addresses": r"\bIP\b",
+    "details of the filing institution": "institution|filer|bank|contact",
+}
+# What a sentence in the words of `changes` claims.
+_CLAIMED = re.compile(
+    rf"(?:adds|removes|corrects) [\d,]+ transaction|(?:to|from) the subjects|(?<=corrects the )(?:{'|'.join(_PARTS)})\."
+    rf"|(?:(?<=corrects the )|(?<=, )|(?<= and ))(?:{'|'.join(name for name, _ in _FIELDS.values())})(?=,| and | of )"
+)
 
 
 @dataclass(frozen=True)
@@ -77,12 +89,20 @@ def without_changes(form: FilledForm) -> str:
 
 def changes(old: FilledForm, new: FilledForm) -> list[Change]:
     found = [*_transactions(old, new), *_subjects(old.details, new.details)]
-    before, after = (_parts(form) for form in (old, new))
     return found + [
         Change(f"This amendment corrects the {name}.", (cue,))
-        for name, cue in after
-        if before[name, cue] != after[name, cue]
+        for (name, cue), before, after in zip(_PARTS.items(), _parts(old), _parts(new), strict=True)
+        if before != after
     ]
+
+
+def unmade_changes(old: FilledForm, new: FilledForm) -> list[str]:
+    """The opening's sentences that tell of a change to the form which was never made, or was taken back."""
+    opening = described_changes(new.narrative, old)
+    made = {claim for each in changes(old, new) for claim in _CLAIMED.findall(each.sentence)}
+    said = (opening[start:end] for start, end in sentence_spans(opening))
+    of_the_form = (each for each in said if each.startswith("This amendment ") and "narrative" not in each)
+    return [each for each in of_the_form if not made.issuperset(_CLAIMED.findall(each))]
 
 
 def _transactions(old: FilledForm, new: FilledForm) -> Iterator[Change]:
@@ -125,15 +145,13 @@ def _naming(words: str, subjects: list[Subject], *cues: str) -> Change:
     return Change(f"This amendment {who}.", (*named, *cues))
 
 
-def _parts(form: FilledForm) -> dict[tuple[str, str], object]:
-    """What else is filed, by its name and the words that do for it."""
+def _parts(form: FilledForm) -> list[object]:
+    """In the order of _PARTS."""
     sheet, details, activity = form.sheet, form.details, form.details.activity
-    return {
-        ("amount", "amount|total|sum|rate|dollar"): (total_dollars(sheet, activity), activity.earlier_dollars),
-        ("kinds of activity", "kind|type|categor|classif"): (sorted(activity.types), activity.other_type),
-        ("note to FinCEN", "note|advisory"): activity.note,
-        ("IP addresses", r"\bIP\b"): {ip.address for ip in filed_ip_addresses(sheet, details)},
-        ("details of the filing institution", "institution|filer|bank|contact"): form.institution.model_dump(
-            exclude={"control_code"}
-        ),
-    }
+    return [
+        (total_dollars(sheet, activity), activity.earlier_dollars),
+        (sorted(activity.types), activity.other_type),
+        activity.note,
+        {ip.address for ip in filed_ip_addresses(sheet, details)},
+        form.institution.model_dump(exclude={"control_code"}),
+    ]

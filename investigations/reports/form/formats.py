@@ -9,12 +9,13 @@ from anyascii import anyascii
 from investigations.reports.form.codes import BANNED
 
 LONGEST_EMAIL = 50  # p. 59. The schema takes more
+_EMOJI = re.compile("[\u2600-\u27bf\U0001f000-\U0001faff]")  # which would be spelt as ":grinning:"
 
 
 def to_ascii(text: str) -> str:
     """Printable ASCII on one line."""
     if not (text.isascii() and text.isprintable()):
-        text = re.sub(r"[^ -~]", " ", anyascii(text))
+        text = re.sub(r"[^ -~]", " ", anyascii(_EMOJI.sub(" ", text)))
     return " ".join(text.split())
 
 

@@ -24,9 +24,9 @@ class IpAddress:
 
     @property
     def is_filed(self) -> bool:
-        """By default, not if a victim used it, or only those who are no subjects."""
-        standings = set(self.users.values())
-        default = self.is_subject or ("victim" not in standings and standings != {"neither"})
+        """By default, if a subject used it, unless a victim and strangers did too."""
+        standings = set(self.users.values()) or {"subject"}
+        default = self.is_subject or ("subject" in standings and not ("victim" in standings and self.widely_used))
         return default if self.chosen is None else self.chosen
 
 

@@ -8,7 +8,7 @@ from investigations.reports.days import local_day
 from investigations.reports.evidence import Evidence
 from investigations.reports.form import codes, formats
 from investigations.reports.form.addresses import filed_address, state_code
-from investigations.reports.form.amendment import described_changes
+from investigations.reports.form.amendment import described_changes, unmade_changes
 from investigations.reports.form.details import MOST_SUBJECTS, Details, Institution, Person
 from investigations.reports.form.dollars import needed_rates, total_dollars
 from investigations.reports.form.filled_form import FilledForm
@@ -36,6 +36,8 @@ _SAY_NOTHING = ("kind", "tin_type", "relationship", "other_relationship", "insid
 def filing_problems(report: FilledForm, amended: FilledForm | None, required: Sequence[RequiredText]) -> Problems:
     sheet, details = report.sheet, report.details
     found = _first(_narrative(report.narrative, amended, required)) | _first(_activity(sheet, details), "activity.")
+    if amended and (unmade := unmade_changes(amended, report)):
+        found.setdefault("narrative", f"The form has no such change: “{unmade[0]}” Remove or correct that sentence.")
     if len(details.subjects) > MOST_SUBJECTS:
         found["subjects"] = f"A report takes {MOST_SUBJECTS} subjects at most. Gather the evidence again to fit them."
     victims = {member.party.id for member in sheet.victims}
@@ -189,8 +191,8 @@ def _address(values: Mapping[str, str]) -> Found:
         yield "state", f"Write the state's name or its code, such as {next(iter(STATES[filed.country]))}."
     if values["state"] and filed.country in TERRITORIES and state_code(values["state"], "US") != filed.state:
         yield "state", f"In a US territory, the state is {filed.state} too."
-    if values["zip"] and filed.in_us and not filed.zip:
-        yield "zip", "A ZIP code has 5 or 9 digits."
+    if values["zip"] and filed.in_us and not filed.zip[:5].strip("0"):
+        yield "zip", "A ZIP code has 5 or 9 digits, and doesn't begin with five zeros."
 
 
 def _tin(name: str, value: str, foreign: bool = False) -> Found:
@@ -201,8 +203,10 @@ def _tin(name: str, value: str, foreign: bool = False) -> Found:
 
 def _past_day(name: str, value: str) -> Found:
     day = formats.parse_day(value)
-    if value and not (day and day.year >= 1900 and day <= timezone.now().date()):
+    if value and not (day and day <= timezone.now().date()):
         yield name, "Write a past date as YYYY-MM-DD."
+    elif day and day.year < 1900:
+        yield name, "FinCEN takes dates from 1900 on."
 
 
 def _phone(name: str, value: str) -> Found:

@@ -29,7 +29,7 @@ WORDING = {
     "country": ("Country", ""),
     "tin": ("Tax or identity number", ""),
     "account": ("Account number or IBAN", ""),
-    "other_type": ("Kind of activity", "In a few words"),
+    "other_type": ("Kind of activity", "If not the verdict's typology"),
     "contact_office": ("Contact office", "Who answers the authority's questions"),
 }
 

@@ -16,7 +16,7 @@ def summary(contents: Contents) -> Pairs:
         ("Filing reference", report.filing_reference),
         ("Prior report's reference", contents.prior_filed_as),
         ("Activity", entries and f"{humanize.count(len(entries), 'transaction')} {period(entries)}"),
-        ("Kind of activity", activity.other_type),
+        ("Kind of activity", activity.other_type or "; ".join(each.label for each in contents.sheet.typologies())),
         *((outcome.capitalize(), total(rows)) for outcome, rows in by_outcome(entries).items()),
         ("Found suspicious on", humanize.day(activity.determined_on)),
         ("Narrative began as", report.get_origin_display()),

@@ -13,7 +13,16 @@ from investigations.reports.conflicts import CaseChanges
 from investigations.reports.contents import Contents
 from investigations.reports.narrative_text import Narrative
 from tests.desk import entity_of, seq_of
-from tests.investigations.reports.filer import approved, case_of, decided_case, drafted, ids_of, refreshed, submitted
+from tests.investigations.reports.filer import (
+    approved,
+    case_of,
+    decided_case,
+    drafted,
+    edit_form,
+    ids_of,
+    refreshed,
+    submitted,
+)
 
 
 def redecide(desk, verdict=None, **choices):
@@ -85,3 +94,11 @@ def test_a_model_s_words_fall_with_the_verdict_until_it_drafts_them_again(desk):
     report = actions.gather_again(desk.ana, report)
     assert "lent a hand" in " ".join(CaseChanges(report).conflicts(desk.pia))
     assert CaseChanges(worded(report)).conflicts(desk.pia) == []
+
+
+def test_the_kinds_of_activity_follow_a_changed_typology_and_keep_those_ticked_by_hand(desk):
+    case = case_of(desk)
+    redecide(desk, "fraud", typology="account_farm")
+    report = edit_form(desk, drafted(desk, case), {"types": ["8/807", "1/114"]})
+    redecide(desk, "fraud", typology="stolen_cards")
+    assert Contents(actions.gather_again(desk.ana, report)).details.activity.types == ["1/114", "3/305"]

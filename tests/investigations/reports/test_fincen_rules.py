@@ -255,8 +255,11 @@ def test_only_the_subjects_ip_addresses_are_filed_unless_the_analyst_chooses_p94
         return replace(made, details=made.details.model_copy(update={"subjects": subjects}))
 
     assert "IP addresses" in problems_of(form())["narrative"]
-    (address,) = filed(completed(form())).findall("ActivityIPAddress", NS)
+    address, shared = filed(completed(form())).findall("ActivityIPAddress", NS)
+    assert shared[2].text == "192.0.2.2"
     assert [each.text for each in address] == ["20240402", "12:00:00", "2001:0db8:0000:0000:0000:0000:0000:0001"]
+    sheet = sheet.model_copy(update={"widely_used": [41]})
+    assert texts(filed(completed(form())), "*/IPAddressText") == [address[2].text]
     chosen = {"192.0.2.2": True, address[2].text: False}
     assert texts(filed(completed(form(ip_addresses=chosen))), "*/IPAddressText") == ["192.0.2.2"]
     attached = approved_contents(form(ip_addresses=chosen)).transactions_file.content.decode()

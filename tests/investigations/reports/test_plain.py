@@ -13,11 +13,12 @@ from investigations.reports import actions, workflow
 from investigations.reports.conflicts import CaseChanges
 from investigations.reports.contents import Contents, is_intact
 from investigations.reports.exports import attachment
+from investigations.reports.exports.actions import export_file
 from investigations.reports.filing import record_acknowledgement, record_bsa_id, record_rejection
 from investigations.reports.form import subjects
 from investigations.reports.institution import add_institution, set_retired
 from investigations.reports.plain.filing import record_reference
-from tests.desk import MAPPING
+from tests.desk import MAPPING, entity_of
 from tests.frontend.test_report_pages import post, visitor
 from tests.investigations.reports.filer import (
     WITH_HOLDERS,
@@ -178,3 +179,10 @@ def test_an_amendment_follows_its_prior_s_corrected_reference(desk, case):
     amendment = actions.gather_again(desk.ana, amendment)
     assert "A 1" not in amendment.narrative
     assert approved(desk, write(desk, amendment, f"{amendment.narrative} Odd.")).state == "approved"
+
+
+def test_the_authority_s_pdf_names_the_victims_and_tells_nothing_of_the_review(desk, case):
+    report = workflow.start_report(desk.ana, case)
+    report = submitted(desk, actions.set_standing(desk.ana, report, entity_of("farm0"), "victim"))
+    text = pdf_text(export_file(desk.ana, report, "report.pdf").content)
+    assert "not subjects\nJürgen Müller (user farm0)" in text and "Submitted" not in text

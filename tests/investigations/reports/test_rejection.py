@@ -16,12 +16,15 @@ from investigations.errors import StaleError
 from investigations.models import FilingBatch, Report, ReportedTransaction
 from investigations.reports import actions, workflow
 from investigations.reports.contents import Contents, is_intact
+from investigations.reports.days import local_day
 from investigations.reports.exports.actions import export_file, export_xml
 from investigations.reports.filing import record_acknowledgement, record_bsa_id, record_rejection
+from tests.frontend.test_report_pages import visitor
 from tests.investigations.reports.filer import (
     acknowledgement,
     approved,
     case_of,
+    completed,
     decided_case,
     drafted,
     edit_form,
@@ -182,3 +185,36 @@ def test_an_acknowledged_report_s_xml_is_the_one_that_was_sent(desk, first, monk
     monkeypatch.setattr(timezone, "now", lambda: later)
     (filed,) = record_acknowledgement(desk.ana, acknowledgement((1, ONE)), first)
     assert xml(desk, filed) == sent
+
+
+def test_an_approved_sequel_warns_of_its_prior_s_corrected_id(desk, first):
+    record_bsa_id(desk.ana, first, ONE)
+    page = f"/reports/{approved(desk, amended(desk, first)).pk}/"
+    assert "To file it" in visitor(desk.ana).get(page).text
+    record_bsa_id(desk.ana, first, TWO)
+    shown = visitor(desk.ana).get(page).text
+    assert f"now recorded as {TWO}" in shown and "To file it" not in shown
+
+
+def test_a_replaced_report_is_offered_for_no_filing(desk, first):
+    correction = approved(desk, workflow.correct_report(desk.ana, record_rejection(desk.ana, first, "Schema error")))
+    ana = visitor(desk.ana)
+    listed = ana.get("/reports/").text
+    assert "fincen.xml" not in ana.get(f"/reports/{first.pk}/").text and f'value="{first.pk}"' not in listed
+    assert listed.index(str(correction.pk)) < listed.index(str(first.pk))
+    assert "then edited" not in ana.get(f"/reports/{correction.pk}/").text
+
+
+def test_a_primary_warning_gives_the_report_and_its_amendment_a_deadline(desk, first):
+    record_bsa_id(desk.ana, first, ONE, remarks="WARN C41: No relationship")
+    assert workflow.amend_report(desk.ana, first).due_on == local_day() + timedelta(days=30)
+    assert visitor(desk.ana).get("/reports/").text.count("30 days left") == 2
+
+
+def test_an_amendment_tells_of_no_change_that_was_taken_back(desk, first):
+    amendment, key = workflow.amend_report(desk.ana, first), Contents(first).details.subjects[0].key
+    amendment = completed(desk, edit_form(desk, amendment, {"note": "FIN-1"}, {key: {"phone": "617 555 0142"}}))
+    assert Contents(amendment).problems == {}
+    for change, words in [(({"note": ""}, None), "note"), (({"note": "A"}, {key: {"phone": ""}}), "phone number")]:
+        amendment = edit_form(desk, amendment, *change)
+        assert f"no such change: “This amendment corrects the {words}" in Contents(amendment).problems["narrative"]
