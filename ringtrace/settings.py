@@ -113,6 +113,8 @@ BROKER_URL = REDIS_URL or f"sqla+sqlite:///{quote(str(BROKER_FILE))}"
 
 # Models are judged at this many reviews a day. It is named here because `scoring` lies below `investigations`.
 TEAM_BUDGET = "investigations.queues.budgets.team_budget"
+# Likewise, which labels came from a verdict on a ring.
+RING_VERDICTS = "investigations.rings.verdicts.ring_verdicts"
 
 # The language model that drafts reports. Without one, nothing is sent anywhere.
 LLM_MODEL = os.environ.get("RINGTRACE_LLM_MODEL", "").strip()

@@ -183,8 +183,6 @@ class _Checker(Walker[Part]):
         self.questions[question] = None
         if len(self.questions) > MOST_QUESTIONS:
             raise self.parsed.error(node, f"A condition can have {MOST_QUESTIONS} different windows and facts.")
-        with self._at(node):
-            self.vocabulary.check_question(question)
         asked = Part(
             node, Term(repr(question), Kind.NUMBER, lambda reading: reading.own(reading.rows.history(question)))
         )

@@ -119,7 +119,7 @@ def pair(left: Text, right: Text, function: Callable[[str | None, str | None], s
 def choose(truth: Value, then: Text, otherwise: Text) -> Text:
     if not isinstance(truth, np.ndarray):
         return then if truth else otherwise
-    first, second = _in_one_dictionary(then, otherwise)
+    first, second = in_one_dictionary(then, otherwise)
     return Texts(np.where(truth, first.codes, second.codes), first.dictionary)
 
 
@@ -127,7 +127,7 @@ def same(left: Text, right: Text) -> Value:
     """Whether both are filled and equal."""
     if not (isinstance(left, Texts) or isinstance(right, Texts)):
         return np.bool_(left is not None and left == right)
-    first, second = _in_one_dictionary(left, right)
+    first, second = in_one_dictionary(left, right)
     return (first.codes == second.codes) & (first.codes != BLANK)
 
 
@@ -140,7 +140,7 @@ def is_filled(text: Text) -> Value:
     return text.codes != BLANK if isinstance(text, Texts) else np.bool_(text is not None)
 
 
-def _in_one_dictionary(left: Text, right: Text) -> tuple[Texts, Texts]:
+def in_one_dictionary(left: Text, right: Text) -> tuple[Texts, Texts]:
     first, second = (each if isinstance(each, Texts) else Texts.of([each]) for each in (left, right))
     if first.dictionary is second.dictionary:
         return first, second

@@ -4,7 +4,6 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from graphml.expressions.columns import Column, Columns
-from graphml.expressions.terms import EntityFact, Window
 
 
 @dataclass
@@ -30,6 +29,3 @@ class Vocabulary:
     def list_name(self, typed: str, column: Column | None) -> str:
         """A named list's own name. An InputError if there is none, or it can't hold that column's values."""
         return typed
-
-    def check_question(self, question: Window | EntityFact) -> None:
-        """An InputError if the history can't answer it."""

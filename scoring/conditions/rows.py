@@ -1,77 +1,124 @@
-"""Stored transactions as the columns that conditions read."""
+"""Stored transactions as the columns that conditions read.
+
+A row's windows and facts are always those that it saw when it was decided. Its own columns are as they are now, unless
+`as_decided` asks for its first values and its first score, which is how a rule sees them.
+"""
 
 from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 from datetime import datetime
+from functools import cached_property
+from typing import Self
 
 import numpy as np
-from django.db.models import QuerySet
-from django.utils import timezone
 
-from graphml.clock import to_micros
+from graphml.clock import to_micros, wall_now
+from graphml.columnar.table import NEVER, NO_LINE, LineRows
 from graphml.expressions import columns
 from graphml.expressions.columns import Column
-from graphml.expressions.terms import EntityFact, Rows, Window
-from graphml.expressions.values import Bools, Floats, Texts
+from graphml.expressions.terms import EntityFact, Window
+from graphml.expressions.values import Bools, Dictionary, Floats, Texts
+from graphml.history.events import PENDING, RESULTS, Ints
 from scoring.conditions.named_lists import on_list
-from scoring.conditions.plain_history import answers
-from scoring.db import bulk_sql
-from scoring.models import FRAUD, LABEL, Entity, Fact, Score, Transaction
+from scoring.conditions.store import Store, current_store
+from scoring.models import FRAUD, LEGITIMATE
 
-_FIELDS = ("seq", "external_id", "time", "base_amount", "currency", "result", "entities", "features")
+MOST_MEMBERS = 500
+_RESULTS = Dictionary(sorted(RESULTS, key=RESULTS.__getitem__))
+_LABELS = Dictionary((LEGITIMATE, FRAUD))  # by GOOD and BAD
 
 
-class StoredRows(Rows):
-    def __init__(self, stored: QuerySet[Transaction], order: list[int] | None = None) -> None:
-        self._rows = list(stored.order_by("time", "seq").values(*_FIELDS))
-        if order is not None:
-            by_seq = {row["seq"]: row for row in self._rows}
-            self._rows = [by_seq[seq] for seq in order]
-        self.seqs = np.array([row["seq"] for row in self._rows], np.int64)
-        self.scores: dict[int, float] = {}  # by seq: those that are not stored yet
+@dataclass(eq=False)
+class StoredRows(LineRows):
+    store: Store
+    firsts: Ints  # each row's first line
+    as_decided: bool = False
+    scores: dict[int, float] = field(default_factory=dict)  # by seq: those that are not stored yet
+    pending: int = 0  # in a window, how many rows at the end ask for it. The others may then be any lines
 
-    def __len__(self) -> int:
-        return len(self.seqs)
+    def __post_init__(self) -> None:
+        self.table = self.store.table
+        self.lines = self.firsts if self.as_decided else self.table.lines.latest[self.firsts].astype(np.int64)
+
+    @cached_property
+    def seqs(self) -> Ints:
+        return self.table.lines.seq[self.firsts]
+
+    def take(self, places: Ints | Bools | slice) -> Self:
+        return replace(self, firsts=self.firsts[places])
 
     def column(self, column: Column) -> Floats | Texts:
-        rows, seqs = self._rows, self.seqs.tolist()
-        if column.origin == "feature":
-            return Texts.of(row["features"].get(column.name) for row in rows)
+        stored, lines = self.table.lines, self.lines
         if column.origin == "entity":
-            ids = [row["entities"].get(column.name) for row in rows]
-            named = dict(Entity.objects.filter(pk__in=bulk_sql.among(filter(None, ids))).values_list("pk", "value"))
-            return Texts.of(map(named.get, ids))
-        if column == columns.TIME:
-            return np.array([to_micros(row["time"]) for row in rows], np.float64)
+            ids = stored.entities[:, self.store.links[column.name]][lines]
+            return self.store.entity_values[column.entity_type].of(ids)
+        if column.origin == "feature" or column.name in (columns.ID.name, columns.CURRENCY.name):
+            return self.store.cells.of(column, lines, often=bool(self.pending))
         if column == columns.AMOUNT:
-            return np.array([row["base_amount"] for row in rows], np.float64)
-        if column == columns.SCORE:
-            scored = Score.objects.filter(transaction__in=bulk_sql.among(seqs)).order_by("pk")
-            scores = dict(scored.values_list("transaction", "probability")) | self.scores
-            return np.array([scores.get(seq, np.nan) for seq in seqs], np.float64)
+            return stored.amount[lines]
+        if column == columns.TIME:
+            return stored.time[lines].astype(np.float64)
+        if column == columns.RESULT:
+            results = stored.result[lines]
+            results[len(results) - self.pending :] = PENDING
+            return Texts(results, _RESULTS)
         if column == columns.LABEL:
-            facts = Fact.objects.filter(transaction__in=bulk_sql.among(seqs), name=LABEL, known_at__lte=timezone.now())
-            bad = dict(facts.order_by("known_at", "seq").values_list("transaction", "bad"))
-            return Texts.of({True: FRAUD, False: "legitimate", None: None}[bad.get(seq)] for seq in seqs)
-        return Texts.of(row["external_id" if column == columns.ID else column.name] for row in rows)
+            return Texts(self.table.labels(self.firsts, wall_now()), _LABELS)
+        if not self.scores:
+            return self.store.scores.of(self.firsts, self.as_decided)
+        scores = np.array([self.scores.get(seq, np.nan) for seq in self.seqs.tolist()])
+        if len(lacking := np.flatnonzero(scores != scores)):
+            scores[lacking] = self.store.scores.of(self.firsts[lacking], self.as_decided)
+        return scores
 
     def history(self, question: Window | EntityFact) -> Floats:
-        everything = all_rows()
-        by_seq = dict(zip(everything.seqs.tolist(), answers(question, everything).tolist(), strict=True))
-        return np.array([by_seq.get(seq, np.nan) for seq in self.seqs.tolist()], np.float64)
+        from graphml.columnar.windows import window_values
+
+        rows, places = self._in_time_order
+        if not len(rows):
+            return np.zeros(0)
+        if isinstance(question, Window):
+            found = window_values(question, rows)
+        else:
+            found = self.store.past.fact(question.function, rows.lines, self.store.links[question.entity.name])
+        return found if places is None else found[places]
+
+    def window_members(self, window: Window) -> list[Ints]:
+        """For each row, the seqs of the newest MOST_MEMBERS that its window counts, oldest first."""
+        from graphml.columnar.windows import window_lines
+
+        each = (StoredRows(self.store, self.firsts[at : at + 1], as_decided=True) for at in range(len(self)))
+        members = [window_lines(window, row)[-MOST_MEMBERS:] for row in each]
+        return [self.table.lines.seq[lines] for lines in members]
 
     def listed(self, name: str, values: Texts, hindsight: bool) -> Bools:
         return on_list(name, values, None if hindsight else self.seqs)
 
+    def with_past(self, by: int, on: int, within: int) -> "StoredRows":
+        past = self.store.past.lines_before(self.lines, by, on, within)
+        return StoredRows(self.store, np.concatenate([past, self.lines]), as_decided=True, pending=len(self))
 
-def all_rows(since: datetime | None = None, until: datetime | None = None) -> StoredRows:
+    @cached_property
+    def _in_time_order(self) -> tuple["StoredRows", Ints | None]:
+        """As decided, and each row's place among them if that is another."""
+        firsts, places = self.firsts, None
+        if len(firsts) > 1:
+            times = self.table.lines.time[firsts]
+            if ((times[1:] < times[:-1]) | ((times[1:] == times[:-1]) & (firsts[1:] < firsts[:-1]))).any():
+                order, places = np.lexsort((firsts, times)), np.empty(len(firsts), np.int64)
+                firsts, places[order] = firsts[order], np.arange(len(order))
+        return StoredRows(self.store, firsts, as_decided=True), places
+
+
+def all_rows(since: datetime | None = None, until: datetime | None = None, as_decided: bool = False) -> StoredRows:
     """Those from `since` on and before `until`, oldest first. Their windows see earlier rows too."""
-    bounds = {"time__gte": since, "time__lt": until}
-    return StoredRows(Transaction.objects.filter(**{name: time for name, time in bounds.items() if time}))
+    store = current_store()
+    lines = store.between(to_micros(since) if since else -NEVER, to_micros(until) if until else NEVER)
+    return StoredRows(store, lines[store.table.lines.previous[lines] == NO_LINE], as_decided)
 
 
-def rows_of(seqs: Iterable[int], scores: dict[int, float] | None = None) -> StoredRows:
+def rows_of(seqs: Iterable[int], scores: dict[int, float] | None = None, as_decided: bool = False) -> StoredRows:
     """In the order asked for. `scores` has those of a live request, which are not stored yet."""
-    order = list(map(int, seqs))
-    rows = StoredRows(Transaction.with_voided.filter(seq__in=bulk_sql.among(order)), order)
-    rows.scores = scores or {}
-    return rows
+    store = current_store()
+    wanted = seqs.astype(np.int64, copy=False) if isinstance(seqs, np.ndarray) else np.fromiter(seqs, np.int64)
+    return StoredRows(store, store.table.lines_of(wanted), as_decided, scores or {})

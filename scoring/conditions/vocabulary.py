@@ -17,10 +17,9 @@ from graphml.errors import InputError
 from graphml.expressions.columns import ID, Column, Columns
 from graphml.expressions.errors import Unmatchable
 from graphml.expressions.syntax import text_literal
-from graphml.expressions.terms import EntityFact, Window
 from graphml.expressions.vocabulary import Vocabulary
 from graphml.humanize import noun
-from scoring.conditions import named_lists, plain_history
+from scoring.conditions import named_lists
 from scoring.decisions.list_values import Form, unmatchable_form
 from scoring.events.log import card_key
 from scoring.events.stored_ids import stored_among
@@ -78,9 +77,6 @@ class TypedVocabulary(Vocabulary):
 
     def list_name(self, typed: str, column: Column | None) -> str:
         return named_lists.list_name(typed, column)
-
-    def check_question(self, question: Window | EntityFact) -> None:
-        plain_history.check_question(question)
 
     @cached_property
     def _rows(self) -> list[tuple[dict[str, int], dict[str, str | None]]]:

@@ -14,9 +14,13 @@ from scoring.sources.mappings import required_version
 ROWS_PER_READ = 100_000
 END_OF_LOG = 2**62
 
-# Without the "+ 0", a planner may walk all amendments in order of seq, for each row.
-_REPLACED = "SELECT features FROM scoring_amendment WHERE transaction_id = t.seq AND seq > %s ORDER BY seq + 0 LIMIT 1"
-_FEATURES = f"CAST(coalesce(CASE WHEN t.amended THEN ({_REPLACED}) END, t.features) AS text)"
+
+def as_of_cutoff(field: str) -> str:
+    """SQL for a field of the transaction `t` as text, whose one parameter is a cutoff."""
+    # Without the "+ 0", a planner may walk all amendments in order of seq, for each row.
+    later = "FROM scoring_amendment WHERE transaction_id = t.seq AND seq > %s ORDER BY seq + 0 LIMIT 1"
+    replaced = f"SELECT coalesce(CAST({field} AS text), '') {later}"
+    return f"coalesce(CASE WHEN t.amended THEN ({replaced}) END, CAST(t.{field} AS text))"
 
 
 def stored_columns(seqs: Ints, cutoff: int = END_OF_LOG) -> pl.DataFrame:
@@ -56,5 +60,5 @@ class StoredColumns(ColumnsByRow):
     def texts(self, seqs: list[int]) -> dict[int, str]:
         """Each row's features as JSON. One statement reads them, so no amendment can come in between."""
         condition, param = bulk_sql.in_condition("t.seq", seqs)
-        sql = f"SELECT t.seq, {_FEATURES} FROM scoring_transaction t WHERE {condition}"
+        sql = f"SELECT t.seq, {as_of_cutoff('features')} FROM scoring_transaction t WHERE {condition}"
         return dict(bulk_sql.fetch(sql, [self.cutoff, param]))

@@ -1,13 +1,13 @@
-"""The history index on disk. It only saves time: one that is missing, damaged or of another log is passed over."""
+"""Indexes of the log on disk. They only save time: one that is missing, damaged or of another log is passed over."""
 
 import fcntl
 import hashlib
 import logging
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Protocol, TypeVar
 
 from django.conf import settings
 
@@ -19,14 +19,25 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger(__name__)
 
+HISTORY = "snapshot"
 FINGERPRINT = "log-fingerprint"
 MOST_KEPT = 3  # a live model may need another schema than the newest
+
+
+class Saveable(Protocol):
+    schema: Schema
+    cutoff: int
+
+    def save(self, folder: Path) -> None: ...
+
+
+Saved = TypeVar("Saved", bound=Saveable)
 
 
 def saved_time(schema: Schema) -> float:
     """When the snapshot was saved, which tells it from the next. 0 if there is none."""
     try:
-        return (_folder(schema) / FINGERPRINT).stat().st_mtime
+        return (_folder(schema, HISTORY) / FINGERPRINT).stat().st_mtime
     except OSError:
         return 0
 
@@ -34,11 +45,16 @@ def saved_time(schema: Schema) -> float:
 def load_snapshot(schema: Schema) -> "History | None":
     from graphml.history.index import History
 
+    return load_saved(schema, History.load, HISTORY)
+
+
+def load_saved(schema: Schema, load: Callable[[Path, Schema], Saved], kind: str) -> Saved | None:
+    """`kind` is the folder in the home that keeps such snapshots."""
     try:
         with _locked("snapshot.lock"):
-            saved_from = (_folder(schema) / FINGERPRINT).read_bytes()
-            history = History.load(_folder(schema), schema)
-        return history if saved_from == fingerprint(history.cutoff).encode() else None
+            saved_from = (_folder(schema, kind) / FINGERPRINT).read_bytes()
+            saved = load(_folder(schema, kind), schema)
+        return saved if saved_from == fingerprint(saved.cutoff).encode() else None
     except FileNotFoundError:
         return None
     except Exception as error:  # whatever is wrong with it, the database has the truth
@@ -46,18 +62,18 @@ def load_snapshot(schema: Schema) -> "History | None":
         return None
 
 
-def save_snapshot(history: "History") -> None:
+def save_snapshot(history: Saveable, kind: str = HISTORY) -> None:
     """Unless another process is saving one. Those that start meanwhile load the one before."""
     try:
-        with _locked("saving.lock", fcntl.LOCK_NB):
-            _replace(_folder(history.schema), history)
+        with _locked("saving.lock" if kind == HISTORY else f"{kind}.lock", fcntl.LOCK_NB):
+            _replace(_folder(history.schema, kind), history)
     except BlockingIOError:
         pass
     except OSError as error:
         logger.warning("The history snapshot could not be saved: %s", error)
 
 
-def _replace(folder: Path, history: "History") -> None:
+def _replace(folder: Path, history: Saveable) -> None:
     """Files are deleted and never overwritten, since other processes keep them mapped."""
     new, old = folder.with_name("new"), folder.with_name("old")
     folder.parent.mkdir(mode=0o700, exist_ok=True)
@@ -80,8 +96,8 @@ def _delete(*folders: Path) -> None:
         shutil.rmtree(folder, ignore_errors=True)
 
 
-def _folder(schema: Schema) -> Path:
-    return Path(settings.HOME, "snapshot", hashlib.sha256(repr(schema).encode()).hexdigest()[:12])
+def _folder(schema: Schema, kind: str) -> Path:
+    return Path(settings.HOME, kind, hashlib.sha256(repr(schema).encode()).hexdigest()[:12])
 
 
 @contextmanager

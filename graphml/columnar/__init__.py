@@ -1,0 +1,1 @@
+"""Transactions as columns, and the windows and facts of entities that conditions ask of them."""

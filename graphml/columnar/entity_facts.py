@@ -1,0 +1,171 @@
+"""An entity's age, idle time and ties, by walking its chain from a row.
+
+Kernels here call no helper of another file, since Numba's cache would miss a change to it.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from graphml.clock import DAY
+from graphml.columnar.chains import NO_CELL, Chains
+from graphml.columnar.marks import LATEST, Marks
+from graphml.columnar.table import Lines
+from graphml.expressions.values import Floats
+from graphml.history.events import NO_ENTITY, Ints
+from graphml.history.jit import helper, inlined, kernel
+from graphml.history.layout import HUB_TRANSACTIONS, HUB_WINDOW, TIES, link_table, party_link
+from graphml.history.schema import Schema
+
+
+class Graph(NamedTuple):
+    """What a walk over ties reads, and its working memory."""
+
+    ties: NDArray[np.bool_]  # by link
+    parties: NDArray[np.bool_]  # by link: whether it has the payer's type
+    benign: Marks
+    met: Ints  # by entity: the last visit that followed it
+    counted: Ints  # and the last that counted it
+    visit: Ints  # one number, which rises for each row
+    own: Ints  # the lines of the entity that is asked about
+    others: Ints  # those of one that it is tied to
+
+
+def new_graph(schema: Schema, benign: Marks, entities: int) -> Graph:
+    party = schema.links[party_link(schema)].type
+    parties = np.array([link.type == party for link in schema.links])
+    met, counted, visit = (np.zeros(length, np.int64) for length in (entities, entities, 1))
+    own, others = (np.zeros(HUB_TRANSACTIONS + 1, np.int64) for _ in range(2))
+    return Graph(link_table(schema)[:, TIES] > 0, parties, benign, met, counted, visit, own, others)
+
+
+@inlined
+def _is_before(lines: Lines, line: int, row: int) -> bool:
+    time = lines.time[line]
+    return bool(time < lines.time[row] or (time == lines.time[row] and lines.seq[line] < lines.seq[row]))
+
+
+@inlined
+def _is_seen(lines: Lines, line: int, row: int) -> bool:
+    holds = lines.since[line] <= lines.seq[row] < lines.until[line]
+    return bool(holds and not lines.voided[line] and _is_before(lines, line, row))
+
+
+@kernel
+def read_days(lines: Lines, chains: Chains, rows: Ints, link: int, since_first: bool, out: Floats) -> int:
+    """Days since the entity's first line or its previous one. Returns the steps that it took."""
+    links, steps = lines.entities.shape[1], 0
+    for at, row in enumerate(rows):
+        entity, own = lines.entities[row, link], row * links + link
+        out[at] = np.nan
+        if entity == NO_ENTITY:
+            continue
+        cell = chains.oldest[entity] if since_first else chains.before[own]
+        while cell != NO_CELL and cell != own and not _is_seen(lines, cell // links, row):
+            cell, steps = chains.after[cell] if since_first else chains.before[cell], steps + 1
+        if cell != NO_CELL:
+            out[at] = (lines.time[row] - lines.time[cell // links]) / DAY
+    return steps
+
+
+@helper
+def _is_marked(marks: Marks, entity: int, lines: Lines, row: int) -> bool:
+    first, end = 0, len(marks.entity)
+    while first < end:
+        middle = (first + end) // 2
+        first, end = (middle + 1, end) if marks.entity[middle] < entity else (first, middle)
+    count, time, cutoff = 0, lines.time[row], lines.since[row] if lines.since[row] else LATEST
+    while first < len(marks.entity) and marks.entity[first] == entity and marks.time[first] <= time:
+        if marks.since[first] <= cutoff < marks.until[first]:
+            count += marks.step[first] * (marks.time[first] < time or marks.seq[first] < lines.seq[row])
+        first += 1
+    return count > 0
+
+
+@helper
+def _recent(lines: Lines, chains: Chains, start: int, row: int, out: Ints) -> tuple[int, int]:
+    """The lines of a cell's entity that a row sees in the last HUB_WINDOW, and the steps. A hub's fill `out`."""
+    links, found, steps = lines.entities.shape[1], 0, 0
+    for onwards in (False, True):
+        cell = chains.after[start] if onwards else start
+        while cell != NO_CELL and found < len(out):
+            line = cell // links
+            if lines.time[line] <= lines.time[row] - HUB_WINDOW or (onwards and not _is_before(lines, line, row)):
+                break
+            is_first = True  # of the line's links that have the entity
+            for link in range(cell - line * links):
+                is_first &= lines.entities[line, link] != lines.entities[line, cell - line * links]
+            if is_first and _is_seen(lines, line, row):
+                out[found], found = line, found + 1
+            cell, steps = chains.after[cell] if onwards else chains.before[cell], steps + 1
+    return found, steps
+
+
+@helper
+def _count_payer(lines: Lines, graph: Graph, line: int, link: int) -> int:
+    party = lines.entities[line, link]
+    if party == NO_ENTITY or graph.counted[party] == graph.visit[0]:
+        return 0
+    graph.counted[party] = graph.visit[0]
+    return 1
+
+
+@kernel
+def read_ties(
+    lines: Lines,
+    chains: Chains,
+    graph: Graph,
+    rows: Ints,
+    link: int,
+    payer: int,
+    marks: Marks,
+    labels: Marks,
+    wants_size: bool,
+    out: Floats,
+) -> int:
+    """Whether the entity or one that it is tied to has a mark or a label, or else the size of its cluster.
+
+    Returns the steps that it took.
+    """
+    links, steps = lines.entities.shape[1], 0
+    for at, row in enumerate(rows):
+        entity = lines.entities[row, link]
+        out[at] = np.nan
+        if entity == NO_ENTITY:
+            continue
+        graph.visit[0] += 1
+        graph.met[entity] = graph.visit[0]
+        found, taken = _recent(lines, chains, row * links + link, row, graph.own)
+        steps += taken
+        out[at] = 0
+        if found > HUB_TRANSACTIONS or _is_marked(graph.benign, entity, lines, row):
+            out[at] = np.nan if wants_size else _is_marked(labels, entity, lines, row)
+            continue
+        graph.own[found] = row
+        if not wants_size and (_is_marked(marks, entity, lines, row) or _is_marked(labels, entity, lines, row)):
+            out[at] = 1
+            continue
+        for line in graph.own[: found + 1]:
+            if wants_size:
+                out[at] += _count_payer(lines, graph, line, payer)
+            for tie in range(len(graph.ties)):
+                other, steps = lines.entities[line, tie], steps + 1
+                if not graph.ties[tie] or other == NO_ENTITY or graph.met[other] == graph.visit[0]:
+                    continue
+                graph.met[other] = graph.visit[0]
+                if wants_size:
+                    if graph.parties[tie]:
+                        continue
+                elif out[at] or not (_is_marked(marks, other, lines, row) or _is_marked(labels, other, lines, row)):
+                    continue
+                shared, taken = _recent(lines, chains, line * links + tie, row, graph.others)
+                steps += taken
+                if shared > HUB_TRANSACTIONS or _is_marked(graph.benign, other, lines, row):
+                    continue
+                if not wants_size:
+                    out[at] = 1
+                    continue
+                for each in graph.others[:shared]:
+                    out[at] += _count_payer(lines, graph, each, payer)
+    return steps

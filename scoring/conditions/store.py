@@ -1,0 +1,96 @@
+"""This process's table of transactions, kept up with the log, and all that conditions work out from it."""
+
+import threading
+from collections import defaultdict
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from graphml.columnar.table import Table
+from graphml.history.events import Ints
+from graphml.history.schema import Schema
+from scoring.conditions.cells import Cells, EntityValues
+from scoring.conditions.scores import Scores
+from scoring.db import bulk_sql
+from scoring.events.log import LogState, fingerprint, log_state
+from scoring.events.log_reader import EVENTS_PER_READ, read_events
+from scoring.features.snapshots import load_saved, save_snapshot
+from scoring.sources.mappings import current_version, mapping_of
+
+if TYPE_CHECKING:
+    from scoring.conditions.history import PastReader
+
+SNAPSHOTS = "columns"
+LONGEST_TAIL = 50_000  # events after the snapshot, from which a new one is saved
+
+_lock = threading.RLock()  # for appending to a table, and for walking its chains
+_current: "Store | None" = None
+
+
+class Store:
+    def __init__(self, schema: Schema) -> None:
+        self.table = load_saved(schema, Table.load, SNAPSHOTS) or Table(schema)
+        self.saved_to, self.log = self.table.cutoff, LogState("", 0, None)
+        self.links = {link.name: place for place, link in enumerate(schema.links)}
+        self.cells, self.scores = Cells(self.table), Scores(self.table)
+        self.entity_values = defaultdict[str, EntityValues](EntityValues)  # by type
+        self._past: PastReader | None = None
+
+    @property
+    def past(self) -> "PastReader":
+        """It loads Numba, which a condition without windows or facts does without."""
+        if self._past is None:
+            from scoring.conditions.history import PastReader
+
+            with _lock:
+                self._past = self._past or PastReader(self.table, _lock)
+        return self._past
+
+    def between(self, since: int, before: int) -> Ints:
+        with _lock:
+            return self.table.between(since, before)
+
+    def catch_up(self, log: LogState) -> None:
+        table, behind = self.table, log.last_seq - self.table.cutoff
+        if behind > 0:
+            sql = "SELECT first_seq, last_seq FROM scoring_importspan WHERE last_seq > %s ORDER BY first_seq"
+            imported = np.array(bulk_sql.fetch(sql, [table.cutoff]), np.int64)
+            for events in read_events(table.schema, table.cutoff, log.last_seq):
+                table.append(events, imported, min(table.cutoff + EVENTS_PER_READ, log.last_seq))
+        self.log = log._replace(fingerprint=fingerprint(table.cutoff))
+        if behind >= LONGEST_TAIL:
+            save_snapshot(table, SNAPSHOTS)
+            self.saved_to = table.cutoff
+
+
+def current_store() -> Store:
+    """With every committed event. Other threads may append to it, which changes nothing that a stored row saw."""
+    global _current
+    with _lock:
+        store, _current = _current, None  # one that fails half-way is not put back
+        log = log_state(store.table.cutoff if store else 0)
+        if store is None or store.log != log:
+            store = _still_usable(store, log) or Store(_current_schema())
+            store.catch_up(log if store.table.cutoff <= log.last_seq else log_state(0))
+        _current = store
+        return store
+
+
+def renew_snapshot() -> None:
+    """For a server's background. A second table is saved, so that no payment waits."""
+    store = current_store()
+    if store.table.cutoff - store.saved_to >= LONGEST_TAIL:
+        store.saved_to = store.table.cutoff
+        Store(store.table.schema).catch_up(store.log)
+
+
+def _still_usable(store: Store | None, log: LogState) -> Store | None:
+    """Not if it is of another log or schema, or so far behind that another process may have saved a newer one."""
+    if store is None or store.log.fingerprint != log.fingerprint or log.last_seq - store.table.cutoff >= LONGEST_TAIL:
+        return None
+    return store if store.log.mapping == log.mapping or store.table.schema == _current_schema() else None
+
+
+def _current_schema() -> Schema:
+    version = current_version()
+    return mapping_of(version).graph_schema if version else Schema(())

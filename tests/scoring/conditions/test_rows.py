@@ -1,0 +1,288 @@
+import random
+import shutil
+from datetime import UTC, datetime, timedelta
+
+import numpy as np
+import polars as pl
+import pytest
+from django.conf import settings as django_settings
+
+from graphml.clock import DAY, HOUR, to_micros
+from graphml.columnar import chains, sweep
+from graphml.errors import InputError
+from graphml.expressions.columns import AMOUNT, LABEL, SCORE
+from scoring.conditions import cells, history, scores, store
+from scoring.conditions.parsing import current_columns, stored_condition
+from scoring.conditions.rows import all_rows, rows_of
+from scoring.events.benign import mark_benign, unmark_benign
+from scoring.events.facts import FACT_TYPES, append_facts, undo_labels
+from scoring.events.log import locked_log
+from scoring.events.voids import restore_row, take_back_rows
+from scoring.models import Entity, Score, TrainedModel, Transaction
+from scoring.serving.live import answer_transactions
+from scoring.sources.mappings import required_version
+from tests.scoring import files
+from tests.scoring.conditions.reference import RING, Reference
+
+pytestmark = pytest.mark.django_db
+
+START = datetime(2025, 1, 1, tzinfo=UTC)
+MAPPING = """
+id = "id"
+time = "time"
+amount = "amount"
+completed = { column = "result", values = ["approved"], pending = ["waiting"] }
+features = ["note"]
+[entities]
+payer = { type = "account", role = "payer" }
+payee = { type = "account", role = "payee" }
+card = { type = "card" }
+device = { type = "device" }
+"""
+
+
+def of(*names):
+    return lambda row: tuple(row[name] for name in names)
+
+
+def total(rows):
+    return sum(row["amount"] for row in rows)
+
+
+def distinct(name):
+    return lambda rows: len({row[name] for row in rows} - {None})
+
+
+WINDOWS = {
+    'count(within="2d")': dict(summary=len, within=2 * DAY),
+    'count(by=card, within="3d", where=result == "declined")': dict(
+        summary=len, within=3 * DAY, by=of("card"), where=lambda row: row["result"] == "declined"
+    ),
+    'total(amount, by=payer, within="500w", where=result != "completed")': dict(
+        summary=total, within=10**17, by=of("payer"), where=lambda row: row["result"] != "completed"
+    ),
+    'total(amount, by=payer, on=payee, within="20d")': dict(
+        summary=total, within=20 * DAY, by=of("payer"), on=of("payee")
+    ),
+    'distinct(card, by=device, within="12d")': dict(summary=distinct("card"), within=12 * DAY, by=of("device")),
+    'distinct(amount, by=note, within="5d")': dict(summary=distinct("amount"), within=5 * DAY, by=of("note")),
+    'distinct(note, by=(note, payer, payee), on=(note, payee, payer), within="60d", where=amount > 1)': dict(
+        summary=distinct("note"),
+        within=60 * DAY,
+        by=of("note", "payer", "payee"),
+        on=of("note", "payee", "payer"),
+        where=lambda row: row["amount"] > 1,
+    ),
+    'count(by=amount, on=-amount + 10, within="24h")': dict(
+        summary=len, within=24 * HOUR, by=of("amount"), on=lambda row: (10 - row["amount"],)
+    ),
+}
+FUNCTIONS = ("age", "idle", "known_fraud", "tied_to_fraud", "tied_to_ring", "cluster_size")
+FACTS = [(function, link) for function in FUNCTIONS for link in ("payer", "device")]
+
+
+def ring_verdicts():
+    return {RING}
+
+
+@pytest.fixture(autouse=True)
+def fresh(settings, monkeypatch):
+    settings.RING_VERDICTS = f"{__name__}.ring_verdicts"
+    monkeypatch.setattr(store, "_current", None)
+
+
+def question(text):
+    return stored_condition(text if text.startswith("tied") else f"{text} > 0").questions[0]
+
+
+def answers(rows, questions):
+    return np.array([rows.history(each) for each in questions]).T
+
+
+def payment(name, hours=0, **cells):
+    cells = {
+        "amount": 10,
+        "result": "approved",
+        "note": "",
+        "payer": "a",
+        "payee": "",
+        "card": "",
+        "device": "",
+    } | cells
+    return {"id": str(name), "time": (START + timedelta(hours=hours)).isoformat(), **cells}
+
+
+def drawn_values(draw):
+    return {
+        "amount": draw.choice([0.1, 2.5, 5, 7.5, 9500.35]),
+        "result": draw.choice(["approved", "failed", "waiting"]),
+        "note": draw.choice(["", "x", "y"]),
+        "card": draw.choice(["", *(f"c{number}" for number in range(12))]),
+        "device": draw.choice(["", *(f"d{number}" for number in range(12))]),
+    }
+
+
+def drawn_payment(draw, name, day):
+    parties = {link: f"a{draw.randrange(14)}" for link in ("payer", "payee")}
+    return payment(name, 24 * day, **parties, **drawn_values(draw))
+
+
+def send(row):
+    answer_transactions(None, [row])
+    return Transaction.objects.get(external_id=row["id"]).seq
+
+
+def label(day, bad, source="test", seq=None, entity=None):
+    fact = seq, entity, "label", "fraud" if bad else "legitimate", bad, to_micros(START) + day * DAY
+    with locked_log() as log:
+        append_facts(log, pl.DataFrame([fact], FACT_TYPES, orient="row"), source)
+
+
+def check_against_reference(questions, draw):
+    reference, rows = Reference(), all_rows()
+    assert rows.seqs.tolist() == list(reference.times)
+    expected = [
+        [reference.window(seq, **each) for each in WINDOWS.values()] + [reference.fact(seq, *each) for each in FACTS]
+        for seq in reference.times
+    ]
+    found = answers(rows, questions)
+    np.testing.assert_allclose(found, np.array(expected, float), rtol=1e-12)
+    for count in (1, 4, 30):
+        places = draw.choices(range(len(rows)), k=count)
+        np.testing.assert_array_equal(answers(rows_of(rows.seqs[places]), questions), found[places])
+    np.testing.assert_array_equal(answers(all_rows(START + timedelta(30)), questions)[-1], found[-1])
+    text, arguments = draw.choice(list(WINDOWS.items())[:4])
+    for seq, members in zip(reference.times, rows.window_members(question(text)), strict=True):
+        plain = reference.members(seq, **{name: each for name, each in arguments.items() if name != "summary"})
+        assert members.tolist() == [row["seq"] for row in plain or []]
+    return dict(zip(reference.times, found, strict=True))
+
+
+@pytest.mark.parametrize("seed", [0, 1, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(2, 8))])
+def test_a_live_row_a_backtest_and_the_reference_agree(seed, tmp_path, monkeypatch):
+    draw = random.Random(seed)
+    if seed % 2:
+        monkeypatch.setattr(sweep, "BLOCK", 16)
+        monkeypatch.setattr(history, "MOST_GATHERED", 1)
+        monkeypatch.setattr(history, "ROWS_PER_TURN", 7)
+        monkeypatch.setattr(cells, "FEW_LINES", 2)
+        monkeypatch.setattr(chains, "LONGEST_DETOUR", 0)
+    sent = [drawn_payment(draw, f"file{number}", draw.randrange(20)) for number in range(20)]
+    files.store(tmp_path, *sent, mapping=MAPPING)
+    questions = [*map(question, WINDOWS), *(question(f"{function}({link})") for function, link in FACTS)]
+    live, in_ring, day = {}, [], 15
+    for step in range(130):
+        day += draw.random() < 0.4
+        seq, entity = draw.choice(Transaction.objects.order_by("pk")).seq, draw.choice(Entity.objects.order_by("pk"))
+        match draw.choices(["new", "late", "amend", "label", "entity", "ring", "benign"], [7, 3, 5, 3, 0.3, 1, 1])[0]:
+            case "new" | "late" as kind:
+                sent.append(drawn_payment(draw, step, day - (kind == "late") * draw.randrange(12)))
+                seq = send(sent[-1])
+                live[seq] = answers(rows_of([seq], as_decided=True), questions)[0]
+            case "amend":
+                row = draw.choice(sent[-10:])
+                row.update(draw.sample(sorted(drawn_values(draw).items()), 2))
+                send(row)
+            case "label":
+                label(day + draw.randint(-15, 3), draw.random() < 0.6, seq=draw.choice([seq, seq, 1, 2]))
+            case "entity":
+                label(day + draw.randint(-15, 3), draw.random() < 0.6, entity=entity.pk)
+            case "ring" if in_ring and draw.random() < 0.4:
+                with locked_log() as log:
+                    undo_labels(log, in_ring, RING, to_micros(START) + day * DAY)
+            case "ring":
+                in_ring.append(seq)
+                label(day, True, RING, seq)
+            case "benign" if draw.random() < 0.7:
+                mark_benign(None, entity, "an office")
+            case "benign":
+                for each in Entity.objects.filter(facts__name="benign").distinct():
+                    unmark_benign(None, each)
+
+    backtest = check_against_reference(questions, draw)
+    np.testing.assert_array_equal([backtest[seq] for seq in live], list(live.values()))
+
+    taken = draw.sample(sorted(backtest), 8)
+    take_back_rows(None, taken, "sent by mistake")
+    restore_row(None, Transaction.with_voided.get(seq=taken[0]))
+    older = [drawn_payment(draw, f"older{number}", draw.randrange(-9, 9)) for number in range(10)]
+    files.store(tmp_path, *older, mapping=MAPPING)
+    backtest = check_against_reference(questions, draw)
+    monkeypatch.setattr(store, "_current", None)
+    np.testing.assert_array_equal(answers(all_rows(), questions), list(backtest.values()))
+
+
+def hits(text, **options):
+    return stored_condition(text, hindsight=True).hits(all_rows(**options)).tolist()
+
+
+def test_a_row_is_read_as_it_is_now_or_as_it_was_decided(tmp_path, monkeypatch):
+    files.store(tmp_path, payment("a", note="first", card="c1"), mapping=MAPPING)
+    seq = send(payment("a", amount=25, note="second", card="c2"))
+    send(payment("b", 1))
+    model = TrainedModel.objects.create(name="trees", mapping=required_version(), cutoff=0, fit_until=START)
+    for probability in (0.25, 0.5):
+        Score.objects.create(transaction_id=seq, model=model, probability=probability, cutoff=0)
+    for few in (10, 0):
+        monkeypatch.setattr(scores, "FEW_ROWS", few)
+        assert hits('amount == 25 and note == "second" and card == "c2" and score == 0.5') == [True, False]
+        assert hits('amount == 10 and note == "first" and card == "c1" and score == 0.25', as_decided=True)[0]
+    assert rows_of([seq + 2, seq], {seq + 2: 0.75}).column(SCORE).tolist() == [0.75, 0.5]
+    assert hits('total(amount, within="1d") in [10, 35]') == [True, True]
+
+
+def test_a_label_is_the_latest_that_is_known_now(tmp_path):
+    files.store(tmp_path, *map(payment, "abc"), mapping=MAPPING)
+    for seq, day, bad in [(1, 1, False), (1, 1, True), (2, 2, False), (2, 99_999, True)]:
+        label(day, bad, seq=seq)
+    assert all_rows().column(LABEL).to_list() == ["fraud", "legitimate", None]
+
+
+def test_what_a_changed_mapping_reads_anew_has_always_been_so(tmp_path):
+    rows = [payment(hour, hour, card="c1", device="d1", bin="411111") for hour in range(3)]
+    files.store(tmp_path, *rows, mapping=MAPPING.replace('device = { type = "device" }', ""))
+    assert hits('count(by=card, within="1d", where=is_blank(note)) == 3') == [False, False, True]
+    files.store(tmp_path, *rows, mapping=MAPPING.replace('["note"]', '["note", "bin"]'), accept_change=True)
+    text = 'col("bin") == 411111 and count(by=(device, col("bin")), within="1d") == 3 and age(device) > 0'
+    assert hits(text, as_decided=True) == [False, False, True]
+
+
+def test_a_hub_ties_nobody_and_is_still_counted(tmp_path, monkeypatch):
+    files.store(tmp_path, *(payment(n, n / 10, payer=f"p{n}", device="d") for n in range(203)), mapping=MAPPING)
+    label(0, True, seq=1)
+    rows = all_rows()
+    assert rows.history(question("cluster_size(payer)")).tolist() == [*range(1, 202), 1, 1]
+    assert rows.history(question("tied_to_fraud(payer)")).tolist() == [0, *[1] * 200, 0, 0]
+    assert rows.history(question("known_fraud(device)"))[-1] == 1
+    assert rows.history(question('distinct(payer, by=device, within="1d")'))[-1] == 203
+    monkeypatch.setattr(history, "MOST_STEPS", 1000)
+    with pytest.raises(InputError, match="shorter period"):
+        rows.history(question("cluster_size(payer)"))
+
+
+def test_a_new_process_starts_from_saved_columns_which_may_be_lost_or_damaged(tmp_path, monkeypatch):
+    for module, name in [(store, "LONGEST_TAIL"), (cells, "UNSAVED_LINES"), (cells, "FEW_LINES")]:
+        monkeypatch.setattr(module, name, 3)
+    files.store(tmp_path, *(payment(n, n, amount=n, note="xy"[n % 2]) for n in range(5)), mapping=MAPPING)
+    note = current_columns().find("note")
+
+    def read_anew():
+        monkeypatch.setattr(store, "_current", None)
+        rows = all_rows()
+        return rows.column(AMOUNT).tolist(), "".join(rows.column(note).to_list())
+
+    assert read_anew() == ([0, 1, 2, 3, 4], "xyxyx")
+    with monkeypatch.context() as unread:
+        unread.delattr(store, "read_events")
+        unread.delattr(cells.Cells, "_read")
+        assert read_anew() == ([0, 1, 2, 3, 4], "xyxyx")
+    send(payment(1, 1, amount=7, note="z"))
+    assert read_anew() == ([0, 7, 2, 3, 4], "xzxyx")
+    folders = [django_settings.HOME / name for name in (store.SNAPSHOTS, cells.FOLDER)]
+    for path in (path for folder in folders for path in folder.rglob("*") if path.is_file()):
+        path.unlink()
+        path.write_bytes(b"damaged")
+    assert read_anew() == ([0, 7, 2, 3, 4], "xzxyx")
+    for folder in folders:
+        shutil.rmtree(folder)
+    assert read_anew() == ([0, 7, 2, 3, 4], "xzxyx")
