@@ -56,13 +56,13 @@ class RuleSet:
 
     def _lines(self, seqs: list[int], scores: dict[int, float] | None) -> Bools:
         try:
-            return hits_of(self._conditions, rows_of(seqs, scores))
+            return hits_of(self._conditions, rows_of(seqs, scores, as_decided=True))
         except Exception:
             return np.array([self._line(line, seqs, scores) for line in range(len(self._periods))])
 
     def _line(self, line: int, seqs: list[int], scores: dict[int, float] | None) -> Bools:
         try:
-            return self._conditions[line].hits(rows_of(seqs, scores))
+            return self._conditions[line].hits(rows_of(seqs, scores, as_decided=True))
         except Exception as error:
             self._note_failure(self._periods[line], error)
             return np.zeros(len(seqs), np.bool_)

@@ -128,7 +128,7 @@ def drawn_payment(draw, name, day):
 
 
 def send(row):
-    answer_transactions(None, [row])
+    answer_transactions(None, [{name: str(cell) for name, cell in row.items()}])
     return Transaction.objects.get(external_id=row["id"]).seq
 
 
