@@ -5,12 +5,10 @@ from collections.abc import Iterator
 
 from django.db.models import QuerySet
 
-from graphml.clock import to_micros
 from graphml.errors import InputError
 from graphml.expressions.columns import Column
 from graphml.expressions.terms import Window
 from investigations.alert_generation.triggers import raise_alerts
-from investigations.graph.history_queries import history_queries
 from investigations.models import Trigger
 from scoring.conditions.parsing import current_columns, stored_condition
 from scoring.conditions.rows import rows_of
@@ -20,7 +18,6 @@ from scoring.priorities import Priority
 from scoring.typologies import LAUNDERING
 
 HITS_PER_STEP = 10_000
-MOST_OF_A_WINDOW = 500  # the newest
 
 
 def waiting_hits() -> QuerySet[RuleHit]:
@@ -62,15 +59,14 @@ def _with_windows(version: RuleVersion, seqs: list[int]) -> dict[int | None, set
     windows = list(_telling_windows(version, payer))
     # A pass-through's alert is about the account in the middle, though others paid some of its rows.
     about = next((by for _, by, on in windows if not by == on == payer), None)
-    hits = list(Transaction.with_voided.filter(seq__in=among(seqs)).values_list("seq", "time", "entities"))
-    subjects = {seq: links.get(about.name) if about else None for seq, _, links in hits}
+    hits = Transaction.with_voided.filter(seq__in=among(seqs)).values_list("seq", "entities")
+    subjects = {seq: links.get(about.name) if about else None for seq, links in hits}
     groups: dict[int | None, set[int]] = defaultdict(set)
     for seq, subject in subjects.items():
         groups[subject].add(seq)
-    for window, by, on in windows:
-        ends = {seq: (links[by.name], to_micros(time)) for seq, time, links in hits if by.name in links}
-        for seq, members in _members(window, on, ends).items():
-            groups[subjects[seq]].update(members)
+    for window, _, _ in windows:
+        for subject, members in zip(subjects.values(), rows_of(subjects).window_members(window), strict=True):
+            groups[subject].update(members.tolist())
     return groups
 
 
@@ -85,16 +81,3 @@ def _telling_windows(version: RuleVersion, payer: Column | None) -> Iterator[tup
         is_telling = window.where is not None or version.action == RuleAction.ALERT
         if version.typology in LAUNDERING or (by == on == payer and is_telling):
             yield window, by, on
-
-
-def _members(window: Window, on: Column, ends: dict[int, tuple[int, int]]) -> dict[int, list[int]]:
-    """By seq, the rows in the window that ends at each hit, given its entity and time."""
-    members = {}
-    with history_queries() as queries:
-        for seq, (entity, time) in ends.items():
-            rows = queries.rows(entity, [on.name]).between(time - window.within + 1, time + 1)
-            members[seq] = queries.history.seqs[rows.newest(MOST_OF_A_WINDOW)].tolist()
-    if window.where is None or not (seqs := sorted(set[int]().union(*members.values()))):
-        return members
-    counts = dict(zip(seqs, window.where.values(rows_of(seqs)), strict=True))
-    return {seq: [each for each in rows if counts[each]] for seq, rows in members.items()}

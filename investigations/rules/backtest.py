@@ -1,6 +1,6 @@
 """The backtest: what a rule's condition would have hit, from what was known at each transaction's time."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, datetime, time, timedelta
 from functools import cached_property
 from zoneinfo import ZoneInfo
@@ -18,7 +18,7 @@ from graphml.results import DECLINED
 from investigations.models import Policy
 from investigations.transactions import current_schema
 from scoring.conditions.parsing import column_term, current_columns, rule_vocabulary
-from scoring.conditions.rows import all_rows, rows_of
+from scoring.conditions.rows import all_rows
 from scoring.events.clock import newest_time
 from scoring.models import FRAUD, LEGITIMATE, Rule, RulePeriod
 from scoring.rules.periods import running_periods
@@ -36,6 +36,7 @@ class LabelledRows:
 
     def __init__(self, since: datetime | None = None) -> None:
         self.since, self.rows, self.schema = since, all_rows(since), current_schema()
+        self.as_decided = replace(self.rows, as_decided=True)  # which is how a rule sees them
         self.times = np.asarray(self.rows.column(TIME))
         labels = self._texts(LABEL)
         self.fraud = labels.among({FRAUD})
@@ -129,7 +130,7 @@ class Backtest:
 
     def __init__(self, condition: Condition, history: LabelledRows, rule: Rule | None = None) -> None:
         self.condition, self.history, self._rule = condition, history, rule
-        self.places = np.flatnonzero(condition.hits(history.rows)) if len(history.rows) else np.zeros(0, np.intp)
+        self.places = np.flatnonzero(condition.hits(history.as_decided) if len(history.rows) else [])
         fraud, good, unlabelled = (self._hit(rows) for rows in history.by_label.values())
         self.transactions, self.hits = len(history.rows), len(self.places)
         self.frauds, self.legitimate, self.unlabelled = len(fraud), len(good), len(unlabelled)
@@ -181,7 +182,7 @@ class Backtest:
         periods = [period for period in running_periods() if period.rule != self._rule]
         if not periods or not self.hits:
             return Overlaps(len(spread), len(spread), [])
-        rows, vocabulary = rows_of(self.history.rows.seqs[self.places[spread]]), rule_vocabulary()
+        rows, vocabulary = self.history.as_decided.take(self.places[spread]), rule_vocabulary()
         found, is_covered = list[Overlap](), np.zeros(len(rows), np.bool_)
         for period in periods:
             try:
@@ -199,7 +200,7 @@ class Backtest:
         labels = {int(place): label for label in by_label for place in self._hit(by_label[label])[-EXAMPLES:]}
         if not (places := sorted(labels, reverse=True)):
             return []
-        rows = rows_of(self.history.rows.seqs[places])
+        rows = self.history.as_decided.take(np.array(places))
 
         def cells(column: Column) -> list[str | None]:
             return [cell and for_reading(cell) for cell in column_term(column).values(rows).to_list()]

@@ -13,7 +13,6 @@ from graphml.rule_search.search import find_conditions
 from investigations.models import Alert, AlertItem, Verdict
 from investigations.rules.backtest import Backtest, LabelledRows
 from scoring.conditions.parsing import parse_condition, rule_vocabulary
-from scoring.conditions.rows import rows_of
 
 _LEAST_COST = 0.02
 
@@ -60,8 +59,8 @@ def _suggest(history: LabelledRows, chosen: Bools) -> Suggestions:
         raise InputError("No stored transaction is chosen, so there is nothing for a rule to cover.")
     if chosen.all():
         raise InputError("All transactions are chosen. Choose those that a rule should tell from the others.")
-    seqs, costs = history.rows.seqs, _costs(history, chosen)
-    texts = find_conditions(history.rows, lambda places: rows_of(seqs[places]), chosen, costs, rule_vocabulary())
+    rows = history.as_decided
+    texts = find_conditions(rows, rows.take, chosen, _costs(history, chosen), rule_vocabulary())
     found = []
     for text in texts:
         try:

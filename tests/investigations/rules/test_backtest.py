@@ -79,42 +79,51 @@ CONDITIONS = [
     'total(amount, by=card, within="1d", where=amount >= 30) > 150',
     'count(by=user, within="3h", where=result == "declined") >= 1',
     "age(card) < 0.1 and not idle(user) > 0.05",
+    'count(by=note, within="4h", where=amount > 20) >= 2',
+    'count(within="1h") >= 4',
     "known_fraud(card) > 0",
     "tied_to_fraud(user)",
     "cluster_size(user) >= 3",
 ]
 
 
-@pytest.mark.parametrize("seed", [1, 2, pytest.param(3, marks=pytest.mark.slow)])
-def test_live_hits_equal_the_backtests(seed, api, tmp_path):
-    """Payments come singly and in lists, some at one time, with labels and amendments in between."""
+@pytest.mark.parametrize("seed", [1, 2, *(pytest.param(seed, marks=pytest.mark.slow) for seed in (3, 4, 5))])
+def test_live_hits_equal_the_backtests(seed, api, tmp_path, monkeypatch):
+    """Payments come singly and in lists, some at one time and some late, with labels and amendments in between."""
     pick, time, sent = random.Random(seed), datetime(2025, 1, 1, 10, tzinfo=UTC), []
+
+    def values():
+        return {
+            "amount": pick.choice([10, 30, 50, 90]),
+            "card": pick.choice(["", *(f"c{n}" for n in range(20))]),
+            "note": pick.choice(["", "", "", "Gift"]),
+            "result": pick.choice(["ok", "ok", "no", "open"]),
+        }
+
     store(tmp_path, row("first", result="ok"), mapping=LIVE_MAPPING)
     shop = Shop(api)
     rules = [create_rule(None, when, RuleTerms(when, "review"), pick.choice(["live", "shadow"])) for when in CONDITIONS]
-    for _ in range(30):
+    for _ in range(50):
         batch = []
         for _ in range(pick.choice([1, 1, 3])):
             time += timedelta(minutes=pick.choice([0, 5, 30, 60]))
-            batch.append(
-                {"id": f"p{len(sent) + len(batch)}", "time": time.isoformat(), "amount": pick.choice([10, 30, 50, 90])}
-                | {"user": f"u{pick.randrange(7)}", "card": pick.choice(["", *(f"c{n}" for n in range(12))])}
-                | {"note": pick.choice(["", "", "", "Gift"]), "result": pick.choice(["ok", "ok", "no", "open"])}
-            )
+            made = time - timedelta(minutes=pick.choice([0, 0, 0, 30, 300]))
+            id, user = f"p{len(sent) + len(batch)}", f"u{pick.randrange(9)}"
+            batch.append({"id": id, "time": made.isoformat(), "user": user} | values())
         shop.send(batch)
         sent += batch
-        earlier = pick.choice(sent)
-        if (luck := pick.random()) < 0.2:
-            shop.label({"id": earlier["id"], "fraud": True, "known_at": (time + timedelta(seconds=1)).isoformat()})
-            time += timedelta(minutes=1)
-        elif luck < 0.6 and earlier["result"] == "open":
-            earlier |= {"result": pick.choice(["ok", "no"]), "amount": pick.choice([10, 90])}
+        earlier = pick.choice(sent[-12:])
+        if (luck := pick.random()) < 0.25:
+            known_at = max(time + timedelta(hours=pick.choice([-3, 0, 2])), datetime.fromisoformat(earlier["time"]))
+            shop.label({"id": earlier["id"], "fraud": luck < 0.18, "known_at": known_at.isoformat()})
+        elif luck < 0.8:
+            earlier.update(pick.sample(sorted(values().items()), 2))
             shop.send(earlier)
 
+    monkeypatch.setattr("scoring.conditions.store._current", None)  # as in another process
     first = Transaction.objects.get(external_id="first").seq
     for rule in rules:
         test = backtest(parse_condition(rule.newest.when))
         live = set(RuleHit.objects.filter(period__rule=rule).values_list("transaction", flat=True))
         assert live == set(test.history.rows.seqs[test.places].tolist()) - {first}, rule.name
-        assert len(live) < len(sent), rule.name
-    assert RuleHit.objects.values("period").distinct().count() >= len(rules) - 1
+        assert 0 < len(live) < len(sent), rule.name
