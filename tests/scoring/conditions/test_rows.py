@@ -54,28 +54,40 @@ def distinct(name):
 
 
 WINDOWS = {
-    'count(within="2d")': dict(summary=len, within=2 * DAY),
-    'count(by=card, within="3d", where=result == "declined")': dict(
-        summary=len, within=3 * DAY, by=of("card"), where=lambda row: row["result"] == "declined"
-    ),
-    'total(amount, by=payer, within="500w", where=result != "completed")': dict(
-        summary=total, within=10**17, by=of("payer"), where=lambda row: row["result"] != "completed"
-    ),
-    'total(amount, by=payer, on=payee, within="20d")': dict(
-        summary=total, within=20 * DAY, by=of("payer"), on=of("payee")
-    ),
-    'distinct(card, by=device, within="12d")': dict(summary=distinct("card"), within=12 * DAY, by=of("device")),
-    'distinct(amount, by=note, within="5d")': dict(summary=distinct("amount"), within=5 * DAY, by=of("note")),
-    'distinct(note, by=(note, payer, payee), on=(note, payee, payer), within="60d", where=amount > 1)': dict(
-        summary=distinct("note"),
-        within=60 * DAY,
-        by=of("note", "payer", "payee"),
-        on=of("note", "payee", "payer"),
-        where=lambda row: row["amount"] > 1,
-    ),
-    'count(by=amount, on=-amount + 10, within="24h")': dict(
-        summary=len, within=24 * HOUR, by=of("amount"), on=lambda row: (10 - row["amount"],)
-    ),
+    'count(within="2d")': {"summary": len, "within": 2 * DAY},
+    'count(by=card, within="3d", where=result == "declined")': {
+        "summary": len,
+        "within": 3 * DAY,
+        "by": of("card"),
+        "where": lambda row: row["result"] == "declined",
+    },
+    'total(amount, by=payer, within="500w", where=result != "completed")': {
+        "summary": total,
+        "within": 10**17,
+        "by": of("payer"),
+        "where": lambda row: row["result"] != "completed",
+    },
+    'total(amount, by=payer, on=payee, within="20d")': {
+        "summary": total,
+        "within": 20 * DAY,
+        "by": of("payer"),
+        "on": of("payee"),
+    },
+    'distinct(card, by=device, within="12d")': {"summary": distinct("card"), "within": 12 * DAY, "by": of("device")},
+    'distinct(amount, by=note, within="5d")': {"summary": distinct("amount"), "within": 5 * DAY, "by": of("note")},
+    'distinct(note, by=(note, payer, payee), on=(note, payee, payer), within="60d", where=amount > 1)': {
+        "summary": distinct("note"),
+        "within": 60 * DAY,
+        "by": of("note", "payer", "payee"),
+        "on": of("note", "payee", "payer"),
+        "where": lambda row: row["amount"] > 1,
+    },
+    'count(by=amount, on=-amount + 10, within="24h")': {
+        "summary": len,
+        "within": 24 * HOUR,
+        "by": of("amount"),
+        "on": lambda row: (10 - row["amount"],),
+    },
 }
 FUNCTIONS = ("age", "idle", "known_fraud", "tied_to_fraud", "tied_to_ring", "cluster_size")
 FACTS = [(function, link) for function in FUNCTIONS for link in ("payer", "device")]
