@@ -23,7 +23,7 @@ from investigations.reports.evidence import Evidence
 from investigations.reports.form.amendment import PRIOR_REFERENCE, without_changes
 from investigations.reports.form.details import MOST_SUBJECTS, Details, Person, Subject
 from investigations.reports.form.prefill import US_TIN_TYPES, split_name, suggested_types
-from investigations.reports.form.required_text import with_missing
+from investigations.reports.form.required_text import with_missing, without_stale
 from investigations.reports.form.subjects import parties_in, reconcile_subjects
 from investigations.reports.narrative_text import LONGEST_NARRATIVE, Narrative
 from investigations.reports.regime import regime_of
@@ -130,7 +130,7 @@ def gather_again(actor: User, report: Report) -> Report:
             details = details.changed({"activity": details.activity.changed({"prior_bsa_id": ""})})
         # The kinds of activity follow the typology, but for those that were ticked or unticked by hand.
         before, now = (set(suggested_types(each)) for each in (old_sheet, sheet))
-        if before != now:
+        if before != now and not sheet.is_retraction:  # the form can't do without a kind
             types = sorted(set(details.activity.types) - (before - now) | (now - before))
             details = details.changed({"activity": details.activity.changed({"types": types})})
         report.basis = basis_of(sheet)
@@ -281,7 +281,13 @@ def _form(actor: User, report: Report) -> tuple[Report, Details]:
 def _store_form(actor: User, report: Report, details: Details, **changes: Any) -> Report:
     if (changed := details.model_copy(update=changes)) == details:
         return report
-    set_contents(report, *reconcile_subjects(Contents(report).stored_sheet, changed))
+    old = Contents(report)
+    required = old.required_text
+    set_contents(report, *reconcile_subjects(old.stored_sheet, changed))
+    new = Contents(report)
+    if (text := without_stale(report.narrative, required, new.required_text)) != report.narrative:
+        closing = [each for each in new.required_in(text) if not each.comes_first]
+        put_narrative(report, new.narrative.edited(with_missing(text, closing)), report.origin)
     return store_version(actor, report, Change.DETAILS)
 
 

@@ -13,7 +13,7 @@ from investigations.reports.background import with_background
 from investigations.reports.chain import Chain
 from investigations.reports.contents import Contents
 from investigations.reports.days import local_day
-from investigations.reports.evidence import REPORTED, Evidence, build_evidence
+from investigations.reports.evidence import REPORTED, Evidence, EvidenceMember, Extent, build_evidence
 from investigations.reports.presumed_roles import roles_from_the_past, with_presumed_roles
 from investigations.transactions import alerts_containing, current_schema, load_rows
 from scoring.db.bulk_sql import among, in_chunks
@@ -26,7 +26,8 @@ MEMBERS = ("subjects", "victims")
 def collect_evidence(report: Report) -> Evidence:
     """Call it before locking the database: history has its own lock. What changes meanwhile shows as outdated."""
     sheet = _reportable(report)
-    sheet = sheet.model_copy(update={"widely_used": _widely_used(sheet)})
+    earlier = [Extent.of(Contents(each).stored_sheet.transactions) for each in Chain(report).earlier]
+    sheet = sheet.model_copy(update={"widely_used": _widely_used(sheet), "earlier_reports": earlier})
     return with_background(with_presumed_roles(sheet.model_copy(update={"presumed_roles": roles_from_the_past(sheet)})))
 
 
@@ -96,7 +97,9 @@ def _retraction(sheet: Evidence, standing: Report) -> Evidence:
     """With nothing left to report, an amendment keeps the transactions, to say what became of them."""
     earlier = Contents(standing).stored_sheet
     entries = _as_they_are(earlier, {entry.id for entry in earlier.transactions})
-    return sheet.model_copy(update={"transactions": entries, **{name: getattr(earlier, name) for name in MEMBERS}})
+    subjects = [EvidenceMember(party=each.party, role="") for each in earlier.subjects]  # roles went with the suspicion
+    victims = [each.model_copy(update={"decided": False}) for each in earlier.victims]
+    return sheet.model_copy(update={"transactions": entries, "subjects": subjects, "victims": victims})
 
 
 def _as_they_are(sheet: Evidence, ids: set[str]) -> list[ActivityRow]:

@@ -11,9 +11,10 @@ from graphml import humanize
 from graphml.data.cards import mask_cards
 from investigations.activity import Party
 from investigations.models import Confirmation, Report
+from investigations.reports.composer.verifier import Verifier
 from investigations.reports.evidence import Evidence, Particulars
 from investigations.reports.exports.attachment import CsvAttachment, attachment_of
-from investigations.reports.fact_check import CheckResult, check
+from investigations.reports.fact_check import CheckResult
 from investigations.reports.fact_check.results import CheckedSentence, SentenceStatus
 from investigations.reports.form.amendment import PRIOR_REFERENCE
 from investigations.reports.form.details import ADDRESS_FIELDS, Details, Institution
@@ -42,10 +43,14 @@ def _attachment(evidence: str, is_fincen: bool, withheld: frozenset[Party]) -> C
     return attachment_of(_parsed(evidence), withheld) if is_fincen else whole_csv(_parsed(evidence))
 
 
+@lru_cache(maxsize=4)
+def _verifier(evidence: str, particulars: bytes) -> Verifier:
+    return Verifier(_parsed(evidence).with_particulars(_PARTICULARS.validate_json(particulars)))
+
+
 @lru_cache(maxsize=8)  # each click on a sentence asks again
 def _checked(narrative: str, evidence: str, particulars: bytes) -> CheckResult:
-    sheet = _parsed(evidence).with_particulars(_PARTICULARS.validate_json(particulars))
-    return check(Narrative.model_validate_json(narrative), sheet)
+    return _verifier(evidence, particulars).check(Narrative.model_validate_json(narrative))
 
 
 @dataclass(frozen=True)

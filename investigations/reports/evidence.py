@@ -3,13 +3,15 @@
 It is stored as JSON, so a new field needs a default. Each item has an id that a sentence can cite.
 """
 
+from collections import defaultdict
 from collections.abc import Sequence
-from datetime import datetime
+from datetime import date, datetime
 from decimal import Decimal
 from typing import Literal
 
 from pydantic import BaseModel
 
+from graphml import humanize
 from graphml.rings.enums import MemberRole, Pattern
 from investigations.activity import ActivityRow, Party, ReviewStatus, alert_rows, shared_identifiers, to_activity_rows
 from investigations.alerts.alert_triggers import triggers_of
@@ -128,6 +130,29 @@ class AddedFact(BaseModel, frozen=True):
     at: datetime
 
 
+class Extent(BaseModel, frozen=True):
+    """How much a report covers."""
+
+    first: date
+    last: date
+    transactions: int
+    amounts: dict[str, Decimal]  # by currency, or "". As on the form, without signs and with attempts
+
+    @classmethod
+    def of(cls, rows: Sequence[ActivityRow]) -> "Extent":
+        amounts: dict[str, Decimal] = defaultdict(Decimal)
+        for row in rows:
+            amounts[row.currency or ""] += abs(row.amount)
+        return cls(first=rows[0].time.date(), last=rows[-1].time.date(), transactions=len(rows), amounts=amounts)
+
+
+def involved(extents: Sequence[Extent]) -> str:
+    """The amount of them all, in words."""
+    currencies = sorted({currency for each in extents for currency in each.amounts})
+    sums = {name: sum((each.amounts.get(name, Decimal()) for each in extents), Decimal()) for name in currencies}
+    return humanize.listed(humanize.money(amount, currency or None) for currency, amount in sums.items())
+
+
 class Evidence(BaseModel, frozen=True):
     format: Literal[1] = 1
     case: int
@@ -147,6 +172,16 @@ class Evidence(BaseModel, frozen=True):
     look_back: LookBack | None = None
     blocks: list[Block] = []  # oldest first
     live_decisions: dict[int, str] = {}  # by seq, where live scoring first answered "review" or "block"
+    earlier_reports: list[Extent] = []  # those that this one continues, oldest first
+
+    @property
+    def is_retraction(self) -> bool:
+        """Whether an amendment holds the transactions only to say that none of them is suspect any longer."""
+        return bool(self.transactions) and not any(row.standing in REPORTED for row in self.transactions)
+
+    def unnamed_subjects(self) -> set[int]:
+        """The entities to whom the form gives no name, whatever the data calls their holders."""
+        return {each.entity for each in self.particulars if each.entity and not each.names}
 
     def typologies(self) -> list[Typology]:
         """Those of the verdicts or, if none has one, those that the rings' patterns suggest."""

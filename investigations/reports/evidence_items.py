@@ -5,10 +5,11 @@ from zoneinfo import ZoneInfo
 
 from graphml import humanize
 from investigations.activity import ActivityRow, Party, by_outcome, moved, period, total
-from investigations.reports.evidence import Evidence, Side
+from investigations.reports.evidence import Evidence, Extent, Side, involved
 from scoring.typologies import Typology
 
 ALL = "ALL"
+EARLIER_REPORTS = "EARLIER"
 MOST_LISTED = 10  # with more transactions than this, a narrative points to the CSV attachment
 LONGEST_NAME = 70
 
@@ -81,7 +82,7 @@ def describe(sheet: Evidence, ids: Iterable[str]) -> dict[str, str]:
         ).strip()
     for block in sheet.blocks:
         items[block_id(block.party)] = f"Blocked on {humanize.day(block.at.astimezone(zone))}: {block.party}"
-    items |= _earlier_activity(sheet)
+    items |= _earlier_activity(sheet) | earlier_reports(sheet)
     items |= {f"N{note.id}": f"Note by {note.author}: {note.text}" for note in sheet.notes}
     items |= {f"F{fact.id}": f"{fact.text} (source: {fact.source})" for fact in sheet.facts}
     for number, each in enumerate(sheet.particulars, 1):
@@ -99,6 +100,19 @@ def background(sheet: Evidence, most: int) -> list[str]:
         :most
     ]
     return list(describe(sheet, ids).values())
+
+
+def earlier_reports(sheet: Evidence) -> dict[str, str]:
+    """The reports that this one continues in words, by id."""
+    if not (reports := sheet.earlier_reports):
+        return {}
+    told = [
+        f"{humanize.count(each.transactions, 'transaction')} from {humanize.day(each.first)} "
+        f"until {humanize.day(each.last)}, {involved([each])}"
+        for each in reports
+    ]
+    cumulative = involved([*reports, Extent.of(sheet.transactions)])
+    return {EARLIER_REPORTS: f"Reported earlier: {'; '.join(told)}. With this report: {cumulative}"}
 
 
 def _earlier_activity(sheet: Evidence) -> dict[str, str]:

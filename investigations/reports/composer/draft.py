@@ -4,7 +4,8 @@ import math
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 
-from investigations.reports.composer import grounds, response, summary
+from investigations.activity import ReviewStatus
+from investigations.reports.composer import grounds, response, retraction, summary
 from investigations.reports.composer.history import history
 from investigations.reports.composer.movement import Movement
 from investigations.reports.composer.names import Names
@@ -15,6 +16,8 @@ from investigations.reports.narrative_text import LONGEST_NARRATIVE, Narrative
 
 ROOM = LONGEST_NARRATIVE - 500  # an amendment adds a sentence of its own
 LONGEST_PARAGRAPH = 4  # statements
+
+Passages = dict[Topic, Iterable[Iterable[Statement]]]
 
 
 def compose(sheet: Evidence) -> Narrative:
@@ -30,24 +33,42 @@ def plan(sheet: Evidence) -> list[Paragraph]:
 
     for most in (8, 4, 2, 1):
         names = Names(sheet, most)
-        earlier = history(sheet, names)
-        passages: dict[Topic, Iterable[Iterable[Statement]]] = {
-            Topic.SUMMARY: [summary.summary(sheet, names)],
-            Topic.SUBJECTS: [summary.subjects(sheet, names), summary.victims(sheet, names)],
-            Topic.MOVEMENT: Movement(sheet, names).passages(),
-            Topic.LINKS: [grounds.links(sheet, names)],
+        passages = (_retraction if sheet.is_retraction else _suspicion)(sheet, names) | {
             Topic.OUTSIDE_FACTS: response.outside_facts(sheet, holds, most),
-            Topic.GROUNDS: [earlier, grounds.red_flags(sheet, names), grounds.conclusion(sheet, earlier)],
             Topic.RESPONSE: [
                 response.detection(sheet, holds, most),
                 [*response.findings(sheet, holds, most), *response.blocks(sheet, names)],
             ],
             Topic.RECORDS: [response.records(sheet)],
         }
-        paragraphs = [Paragraph.of(topic, part) for topic, found in passages.items() for part in _divided(found)]
+        paragraphs = [Paragraph.of(topic, part) for topic in Topic for part in _divided(passages.get(topic, ()))]
         if len(_filled(paragraphs).text) <= ROOM:
             break
     return paragraphs
+
+
+def _suspicion(sheet: Evidence, names: Names) -> Passages:
+    earlier = history(sheet, names)
+    return {
+        Topic.SUMMARY: [summary.concern(sheet), summary.extent(sheet, names), summary.earlier_reports(sheet)],
+        Topic.SUBJECTS: [summary.subjects(sheet, names), [*summary.victims(sheet, names), *summary.others(names)]],
+        Topic.MOVEMENT: Movement(sheet, names).passages(),
+        Topic.LINKS: [grounds.links(sheet, names)],
+        Topic.GROUNDS: [*earlier, grounds.red_flags(sheet, names), grounds.conclusion(sheet, earlier)],
+    }
+
+
+def _retraction(sheet: Evidence, names: Names) -> Passages:
+    """A transaction that was taken back may never have happened, so it isn't told as a payment."""
+    is_on_record = all(row.standing != ReviewStatus.TAKEN_BACK for row in sheet.transactions)
+    return {
+        Topic.SUMMARY: [
+            retraction.withdrawal(sheet),
+            summary.extent(sheet, names, "this report") if is_on_record else retraction.extent(sheet),
+        ],
+        Topic.SUBJECTS: [retraction.cleared(sheet, names), summary.others(names)],
+        Topic.MOVEMENT: Movement(sheet, names).passages() if is_on_record else [],
+    }
 
 
 def _filled(paragraphs: Iterable[Paragraph]) -> Narrative:

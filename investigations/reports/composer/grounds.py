@@ -1,6 +1,7 @@
 """What ties the parties together, and why the activity is suspicious."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import timedelta
 from decimal import Decimal
@@ -11,9 +12,11 @@ from graphml.rings.enums import Pattern
 from investigations.activity import ActivityRow, Party, by_party
 from investigations.models import Verdict
 from investigations.reports.composer import figures
+from investigations.reports.composer.history import History
 from investigations.reports.composer.movement import MOST_TOLD_SINGLY, impersonated, is_timed
 from investigations.reports.composer.names import Names, counted
-from investigations.reports.composer.statements import Slot, SlotKind, Statement, say
+from investigations.reports.composer.stages import round_trips
+from investigations.reports.composer.statements import Slot, SlotKind, Statement, infer, say
 from investigations.reports.composer.summary import scheme_ids, schemes
 from investigations.reports.evidence import Evidence
 from investigations.reports.evidence_items import ALL, MOST_LISTED, party_id, row_id
@@ -23,6 +26,8 @@ MOST_TIES = 3
 NEARLY_ALL = Decimal("0.8")  # of what a party received
 BURST = timedelta(hours=12)
 FEWEST_CARDS = 3
+ROUND = (10, 5, 3, 2)  # times a power of ten, the roundest first
+JUST_UNDER = Decimal("0.8")  # of a round amount
 # The patterns that say more than their typology does.
 SHAPES = {
     *(Pattern.FAN_IN, Pattern.FAN_OUT, Pattern.CYCLE, Pattern.SCATTER_GATHER, Pattern.GATHER_SCATTER),
@@ -48,7 +53,7 @@ def links(sheet: Evidence, names: Names) -> Iterator[Statement]:
         yield say(template, party_id(identifier), parties=names.of(holders), **slots)
     if sharers:
         text = "this overlap suggests that one person or group was behind the activity of several parties"
-        yield say(text, *map(party_id, sharers))
+        yield infer(text, *map(party_id, sharers))
     if not ties:
         common = [each for each, own in uses.items() if len(own) == len(rows) and each.id not in sheet.widely_used]
         if common := common[: names.in_a_list]:
@@ -58,12 +63,13 @@ def links(sheet: Evidence, names: Names) -> Iterator[Statement]:
 
 def red_flags(sheet: Evidence, names: Names) -> Iterator[Statement]:
     rows = sheet.transactions
-    for words in dict.fromkeys(each.words for each in sheet.fitting_patterns() if each.pattern in SHAPES):
+    shapes = SHAPES - {Pattern.CYCLE} if round_trips(rows) else SHAPES  # a round trip has shown it
+    for words in dict.fromkeys(each.words for each in sheet.fitting_patterns() if each.pattern in shapes):
         rings = [f"P{each.ring}" for each in sheet.patterns if each.words == words]
-        yield say(f"the payments resemble {words}", *rings)
+        yield infer(f"the payments resemble {words}", *rings)
     yield from _pass_through(rows, names)
+    yield from _sizes(sheet, names)
     if len(rows) > MOST_TOLD_SINGLY:
-        yield from _sizes(sheet)
         yield from _burst(sheet)
     cards = [each for each in by_party(rows, "identifier") if entity_kind(each.type) == "card"]
     if len(cards) >= max(FEWEST_CARDS, len(by_party(rows, "payer")) + 1):
@@ -72,23 +78,28 @@ def red_flags(sheet: Evidence, names: Names) -> Iterator[Statement]:
         )
 
 
-def conclusion(sheet: Evidence, history: Sequence[Statement]) -> Iterator[Statement]:
+def conclusion(sheet: Evidence, history: History) -> Iterator[Statement]:
     """The reasons that the paragraphs before have shown, in one sentence."""
     rows, found = sheet.transactions, [name for name, _ in schemes(sheet)]
     uses = by_party(rows, "identifier")
     shared = [each for each in sheet.ties() if any(row.holders(each) for row in uses[each])]
     signs = {
-        "it departs from earlier behaviour": list(history[0].evidence) if history else [],
+        "it departs from earlier behavior": [id for each in history.changes[:1] for id in each.evidence],
+        "it involves parties with no recent record of such payments": [
+            id for each in history.absences if not history.changes for id in each.evidence
+        ],
+        "payments were kept just under a round amount": [row_id(row) for row in _just_under(sheet)[1][:MOST_LISTED]],
+        "money came back to where it set out": [row_id(row) for trip in round_trips(rows)[:1] for row in trip],
         "separate parties have identifiers in common": [party_id(each) for each in shared[:MOST_TIES]],
         "money was passed on almost in full": [party_id(each) for each in _passing_through(rows)][:MOST_LISTED],
     }
     if reasons := [words for words, ids in signs.items() if ids]:
         evidence = (id for ids in signs.values() for id in ids)
-        yield say(f"in sum, the activity is suspicious because {humanize.listed(reasons)}", *evidence)
-        if found:
-            yield say(f"this is consistent with {humanize.listed(found)}", *scheme_ids(sheet))
+        fits = f"is consistent with {humanize.listed(found)}, and " if found else ""
+        text = f"in sum, the activity {fits}is suspicious because {humanize.listed(reasons)}"
+        yield infer(text, *evidence, *(scheme_ids(sheet) if found else ()))
     elif found:
-        yield say(
+        yield infer(
             f"the activity is suspicious because it is consistent with {humanize.listed(found)}", *scheme_ids(sheet)
         )
     elif fraud := [f"R{review.alert}" for review in sheet.reviews if review.verdict == Verdict.FRAUD]:
@@ -96,7 +107,7 @@ def conclusion(sheet: Evidence, history: Sequence[Statement]) -> Iterator[Statem
     elif suspicious := [f"R{review.alert}" for review in sheet.reviews if review.verdict == Verdict.SUSPICIOUS]:
         yield say("the activity is reported because the institution's review found it suspicious", *suspicious)
     elif any(not review.by_hand for review in sheet.reviews if review.verdict != Verdict.LEGITIMATE):
-        yield say("the activity was examined because transaction monitoring raised an alert on it", ALL)
+        yield infer("the activity was examined because transaction monitoring raised an alert on it", ALL)
 
 
 def _passing_through(rows: Sequence[ActivityRow]) -> dict[Party, tuple[list[ActivityRow], list[ActivityRow]]]:
@@ -118,20 +129,55 @@ def _pass_through(rows: Sequence[ActivityRow], names: Names) -> Iterator[Stateme
     ids, (party, (received, sent)) = [party_id(each) for each in found][:MOST_LISTED], next(iter(found.items()))
     slots = {"party": names.of([party]), "received": figures.total(received), "sent": figures.total(sent)}
     if len(found) == 1:
-        yield say("{party} received {received} and paid out {sent}, as a pass-through account would", *ids, **slots)
+        yield say("{party} received {received} and paid out {sent}", *ids, **slots)
     else:
         yield say("{parties} paid out most or all of what they received", *ids, parties=names.of(found))
         yield say("{party}, for instance, received {received} and paid out {sent}", ids[0], **slots)
 
 
-def _sizes(sheet: Evidence) -> Iterator[Statement]:
+def _paid_in(rows: Sequence[ActivityRow]) -> list[ActivityRow]:
+    """Without what a payee then paid out, which would hide the sizes in which money arrived."""
+    payees = by_party(rows, "payee")
+    return [row for row in rows if row.payer not in payees] or list(rows)
+
+
+def _just_under(sheet: Evidence) -> tuple[Decimal, list[ActivityRow]]:
+    """In structuring, the round amount that most transactions stay just under, and those transactions."""
+    rows = sheet.transactions if Typology.STRUCTURING in sheet.typologies() else []
+    bands: dict[tuple[int, Decimal, str | None], list[ActivityRow]] = defaultdict(list)
+    for row in rows:
+        for factor in ROUND:
+            limit = Decimal(factor).scaleb(row.amount.adjusted())
+            if JUST_UNDER * limit <= row.amount < limit:
+                bands[factor, limit, row.currency].append(row)
+    best = max(bands, key=lambda band: (len(bands[band]), band[0]), default=None)
+    if best is None or len(bands[best]) < 2 or 2 * len(bands[best]) <= len(_paid_in(rows)):
+        return Decimal(), []
+    return best[1], bands[best]
+
+
+def _sizes(sheet: Evidence, names: Names) -> Iterator[Statement]:
     """Where the scheme lies in the size of the payments."""
-    rows = sheet.transactions
-    if {Typology.STRUCTURING, Typology.CARD_TESTING} & set(sheet.typologies()) and figures.are_comparable(rows):
-        least, most = (pick(rows, key=lambda row: row.amount) for pick in (min, max))
-        if least.amount < most.amount:
-            slots = {"smallest": figures.total([least]), "largest": figures.total([most])}
-            yield say("the amounts ranged from {smallest} to {largest}", row_id(least), row_id(most), **slots)
+    everything, (limit, rows) = sheet.transactions, _just_under(sheet)
+    if rows:
+        payees, ends = by_party(rows, "payee"), _range(rows)
+        is_intake = len(rows) < len(everything) and rows == [row for row in everything if row.payee in payees]
+        count = figures.share(len(rows), len(rows) if is_intake else len(everything))
+        slots = {"count": count, "payee": names.of(payees), "limit": figures.amount(limit, rows[0].currency)}
+        which = "{count}" + " to {payee}" * is_intake + ", completed or not," * any(not row.completed for row in rows)
+        size = "{smallest}" if ends["smallest"] == ends["largest"] else "between {smallest} and {largest}"
+        template = f"{which} were for {size} each, which is just under the {{limit}} mark"
+        yield say(template, *map(row_id, rows[:MOST_LISTED]), **slots, **ends)
+    elif len(everything) > MOST_TOLD_SINGLY and {Typology.STRUCTURING, Typology.CARD_TESTING} & {*sheet.typologies()}:
+        rows = _paid_in(everything)
+        if figures.are_comparable(rows) and len({row.amount for row in rows}) > 1:
+            amounts = "the amounts" if len(rows) == len(everything) else "the amounts that came in"
+            yield say(f"{amounts} ranged from {{smallest}} to {{largest}}", ALL, **_range(rows))
+
+
+def _range(rows: Sequence[ActivityRow]) -> dict[str, Slot]:
+    ranked = sorted(rows, key=lambda row: row.amount)
+    return {"smallest": figures.total(ranked[:1]), "largest": figures.total(ranked[-1:])}
 
 
 def _burst(sheet: Evidence) -> Iterator[Statement]:

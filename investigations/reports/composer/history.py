@@ -3,41 +3,52 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import islice
+from typing import NamedTuple
 
 from graphml.data.entities import entity_kind
 from investigations.activity import ActivityRow, Party, by_party
 from investigations.reports.composer import figures
 from investigations.reports.composer.names import Names
-from investigations.reports.composer.statements import Slot, SlotKind, Statement, say
+from investigations.reports.composer.statements import Slot, SlotKind, Statement, infer, say
 from investigations.reports.evidence import EarlierActivity, Evidence, LookBack, Side
 from investigations.reports.evidence_items import MOST_LISTED, earlier_id, party_id, row_id
 
 LARGER = 2  # times the largest earlier payment
 FASTER = 4  # times the earlier rate, in as many payments at least
 MOST_CONTRASTS = {"payer": 2, "payee": 1}
-LEAD = "the activity is out of keeping with the recent history of those involved"
+LEAD = "the activity is out of keeping with the recent history of {parties}"
 THEN = "in those {days}"
 
 
-def history(sheet: Evidence, names: Names) -> list[Statement]:
+class History(NamedTuple):
+    """Only those who have a past can depart from it."""
+
+    changes: list[Statement]
+    absences: list[Statement]  # of any payments
+
+
+def history(sheet: Evidence, names: Names) -> History:
     """Only what differs is told. Among payees that is only of subjects, since a shop's takings are no ground."""
     if not sheet.look_back:
-        return []
+        return History([], [])
     payers, payees = _Side(sheet, sheet.look_back, "payer", names), _Side(sheet, sheet.look_back, "payee", names)
+    changes = [*payers.contrasts(), *payers.new_identifier()]
+    changes += [*(payers.new_payees() if changes else ()), *payees.contrasts()]
+    changed = names.of([*payers.told, *payees.told])
+    lead = infer(LEAD, *(id for each in changes for id in each.evidence), parties=changed)
     if set(payers.idle) == set(payees.idle):
-        idle = [
-            *payers.no_payments(
-                "made or received", *(earlier_id(each.id, "payee") for each in payees.idle[:MOST_LISTED])
-            )
-        ]
+        received = (earlier_id(each.id, "payee") for each in payees.idle[:MOST_LISTED])
+        absences = [*payers.no_payments("made or received", *received)]
     else:
-        idle = [*payers.no_payments("made"), *payees.no_payments("received")]
-    changes, others = [*payers.contrasts(), *payers.new_identifier()], [*idle, *payees.contrasts()]
-    if not (changes or others):
-        return []
-    first, *rest = [*changes, *payers.new_payees(), *others]
-    opening = first.template.replace("n those {days}", "n the {days} before the activity")
-    return [say(LEAD, *first.evidence), replace(first, template=opening), *rest]
+        absences = [*payers.no_payments("made"), *payees.no_payments("received")]
+    return History(changes and [lead, *_dated(changes)], _dated(absences))
+
+
+def _dated(statements: Sequence[Statement]) -> list[Statement]:
+    """The first says which days are meant."""
+    opened = (each.template.replace("n those {days}", "n the {days} before the activity") for each in statements[:1])
+    return [*(replace(statements[0], template=template) for template in opened), *statements[1:]]
 
 
 class _Side:
@@ -53,6 +64,7 @@ class _Side:
         self.earlier = {party: known[party.id] for party in self.rows if party.id in known}
         self.active = {party: each for party, each in self.earlier.items() if each.payments}
         self.idle = [party for party in self.earlier if party not in self.active]
+        self.told: list[Party] = []  # those of whom something has been said
 
     def no_payments(self, verb: str, *evidence: str) -> Iterator[Statement]:
         if self.idle:
@@ -60,7 +72,7 @@ class _Side:
 
     def contrasts(self) -> list[Statement]:
         found = filter(None, (self._contrast(party, earlier) for party, earlier in self.active.items()))
-        return list(found)[: MOST_CONTRASTS[self.side]]
+        return list(islice(found, MOST_CONTRASTS[self.side]))
 
     def new_identifier(self) -> Iterator[Statement]:
         """The one that was new to most payers. People change IP addresses daily, so one counts only as a tie."""
@@ -125,6 +137,7 @@ class _Side:
         named = self.names.of(parties, self.side)
         if named.kind is SlotKind.COUNT and len(self.earlier) < len(self.rows):
             named = replace(named, text=f"at least {named.text}")  # not all were looked up
+        self.told += parties
         ids = [earlier_id(party.id, self.side) for party in parties[:MOST_LISTED]]
         slots = {"parties": named, "days": Slot(SlotKind.DURATION, f"{self.days} days")} | slots
         return say(template, *ids, *evidence, **slots)

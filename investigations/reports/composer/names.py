@@ -24,7 +24,9 @@ class Names:
         self.victims = sheet.victims if len(sheet.victims) <= most * 2 else sheet.victims[: min(most, MOST_IN_A_LIST)]
         self.in_a_list = min(most, MOST_IN_A_LIST)
         on_form = {each.entity: each.names[0] for each in sheet.particulars if each.entity and each.names}
+        on_form |= dict.fromkeys(sheet.unnamed_subjects(), "")
         self._holders = {id: short_name(name) for id, name in (sheet.holders | on_form).items() if name.strip()}
+        self._in_data = sheet.holders
         self._groups = {"subject": {each.party for each in sheet.subjects}}
         if all(each.decided for each in sheet.victims):
             self._groups["victim"] = {each.party for each in sheet.victims}
@@ -33,17 +35,20 @@ class Names:
         parties = {party for row in sheet.transactions for party in row.parties.values()}
         bearers = Counter(name for party in parties for name in {_bare(party.name), _bare(self._holder(party))})
         bearers.update(_bare(each.names[0]) for each in sheet.particulars if not each.entity and each.names)
-        introduced = (member.party for member in (*self.subjects, *self.victims))
-        names = {party: self._holder(party) for party in introduced}
+        names = {party: self._holder(party) for party in parties}
         # "Voss, Ben" would read as two people in a list.
-        self._known = {party for party, name in names.items() if name and "," not in name and bearers[_bare(name)] < 2}
+        unique = {party for party, name in names.items() if name and "," not in name and bearers[_bare(name)] < 2}
+        others = unique - {member.party for member in (*sheet.subjects, *sheet.victims)}
+        ends = dict.fromkeys(party for row in sheet.transactions for party in (row.payer, row.payee) if party)
+        self.others = [party for party in ends if party in others] if len(others) <= most else []
+        self._known = unique & {*(member.party for member in (*self.subjects, *self.victims)), *self.others}
 
     def in_full(self, parties: Sequence[Party]) -> Slot:
         """As at their first mention, such as "Viktor Hale (account 5005)"."""
         return self._listed(parties, known=())
 
     def of(self, parties: Iterable[Party | None], otherwise: str = "party") -> Slot:
-        """Subjects and victims by name alone, unless another bears it too. Too many for a list are counted."""
+        """Those who were introduced by name alone, unless another bears it too. Too many for a list are counted."""
         found = [party for party in dict.fromkeys(parties) if party]
         if len(found) <= self.in_a_list and len({str(party) for party in found}) == len(found):
             return self._listed(found, self._known)
@@ -66,14 +71,21 @@ class Names:
             ids = humanize.listed(map(_label, parties))
             return Slot(SlotKind.NAME, f"{humanize.plural(humanize.noun(parties[0].type))} {ids}")
         names = (self._holder(each) if each in known else self._full_name(each) for each in parties)
-        return Slot(SlotKind.NAME, humanize.listed(names))
+        is_typed = any(self._is_typed(each) for each in parties if each not in known)
+        return Slot(SlotKind.NAME, humanize.listed(names), is_typed)
+
+    def _is_typed(self, party: Party) -> bool:
+        """Whether the form's name for it has a word that the data's names lack."""
+        return not _words(self._holder(party)) <= _words(f"{party.name} {self._in_data.get(party.id, '')}")
 
     def _full_name(self, party: Party) -> str:
         holder, label = self._holder(party), _label(party)
         if holder and _bare(holder) == _bare(label):
             return label
         typed = f"{humanize.noun(party.type)} {label}"
-        return f"{holder} ({typed})" if holder else typed
+        if not holder:
+            return typed
+        return f"{holder} of {typed}" if "(" in typed or holder.endswith(")") else f"{holder} ({typed})"
 
 
 def counted(parties: Collection[Party], otherwise: str = "party") -> Slot:
@@ -85,6 +97,10 @@ def _label(party: Party) -> str:
     """An address is stored in lower case."""
     name = short_name(party.name)
     return capwords(name) if name.islower() and name.isascii() and entity_kind(party.type) == "address" else name
+
+
+def _words(name: str) -> set[str]:
+    return set(re.findall(r"\w+", name.casefold()))
 
 
 def _bare(name: str) -> str:

@@ -11,9 +11,10 @@ from investigations.models import Verdict
 from investigations.reports.composer import figures
 from investigations.reports.composer.movement import MOST_TOLD_SINGLY, is_timed
 from investigations.reports.composer.names import Names, counted
-from investigations.reports.composer.statements import Slot, SlotKind, Statement, say
+from investigations.reports.composer.statements import Slot, SlotKind, Statement, infer, say
 from investigations.reports.evidence import Evidence, Review
 from investigations.reports.evidence_items import ALL, MOST_LISTED, block_id, live_id, row_id
+from investigations.reports.exports.attachment import attachment_of
 
 # Whether the evidence bears out a person's own words. They are quoted only if it does.
 Holds = Callable[[Sequence[Statement]], bool]
@@ -25,6 +26,7 @@ FINDINGS = {
     Verdict.SUSPICIOUS: ("found the activity to be suspicious", "found suspicious activity"),
     Verdict.INCONCLUSIVE: ("could neither confirm nor rule out fraud",) * 2,
 }
+CLEARANCE = {Verdict.LEGITIMATE: ("found the activity to be legitimate", "found legitimate activity")}
 # Live scoring only advises: what the payment system then did is in the transaction's own result.
 SCREENING = {"review": "flagged {count} for review", "block": "advised blocking {count}"}
 
@@ -57,7 +59,7 @@ def detection(sheet: Evidence, holds: Holds, most: int) -> Iterator[Statement]:
 
 def findings(sheet: Evidence, holds: Holds, most: int) -> Iterator[Statement]:
     reported = _reported(sheet)
-    for verdict, words in FINDINGS.items():
+    for verdict, words in (CLEARANCE if sheet.is_retraction else FINDINGS).items():
         if not (reviews := [each for each in reported if each.verdict == verdict]):
             continue
         finding = words[len(reviews) < len(reported)]
@@ -97,13 +99,14 @@ def records(sheet: Evidence) -> Iterator[Statement]:
     if is_timed(sheet):
         yield say("dates and times are in the {zone} time zone", ALL, zone=Slot(SlotKind.ID, sheet.timezone))
     if len(sheet.transactions) > MOST_TOLD_SINGLY:
-        yield say("the transactions are listed in the attached CSV file", ALL)
+        tell = infer if attachment_of(sheet).is_cut else say
+        yield tell("the transactions are listed in the attached CSV file", ALL)
     case = Slot(SlotKind.ID, f"case {sheet.case}")
     yield say("the supporting records are kept with {case}, and are available on request", ALL, case=case)
 
 
 def _reported(sheet: Evidence) -> list[Review]:
-    return [review for review in sheet.reviews if review.verdict != Verdict.LEGITIMATE]
+    return [review for review in sheet.reviews if sheet.is_retraction or review.verdict != Verdict.LEGITIMATE]
 
 
 def _ids(reviews: Sequence[Review]) -> list[str]:
@@ -119,4 +122,4 @@ def _days(sheet: Evidence, moments: Iterable[datetime | None]) -> Slot:
 
 
 def _quote(text: str) -> Slot:
-    return Slot(SlotKind.QUOTE, " ".join(text.split()).rstrip("."))
+    return Slot(SlotKind.QUOTE, " ".join(text.split()).rstrip("."), is_typed=True)

@@ -1,22 +1,25 @@
-"""The stages into which a case's transactions fall, and a chain of payments that shows money being passed on."""
+"""The stages into which a case's transactions fall, and the chains of payments that show money being passed on."""
 
+from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
 from decimal import Decimal
 from enum import Enum, auto
-from itertools import islice, pairwise
+from itertools import pairwise
 
 from investigations.activity import ActivityRow, Party
 from investigations.reports.composer.figures import paid
 
 FEWEST_TO_SPLIT = 6  # transactions
+FEWEST_IN_A_STAGE = 3  # fewer are told one by one
 MOST_PHASES = 3
 PAUSE = timedelta(days=3)  # between phases
-LONGEST_CHAIN = 4
+LONGEST_CHAIN = 3  # with its introduction, it fills a paragraph
 LONGEST_WAIT = timedelta(days=7)  # between a chain's payments
 PASSED_ON = Decimal("0.7")  # the least of a payment that the next in a chain carries
+RATE_DRIFT = 1.05  # how much more it may seem to carry, in another currency
 MOST_TRIED = 30  # payments as a chain's start, and as each next link
 
 
@@ -38,7 +41,7 @@ class Stage:
 
 
 def stages(rows: Sequence[ActivityRow], victims: Collection[Party]) -> list[Stage]:
-    """Each transaction is in one stage. They come in the order in which they began."""
+    """Each transaction is in one stage, perhaps alone. They come in the order in which they began."""
     payments = paid(rows)
     paid_first: dict[Party | None, bool] = {}
     for row in payments:
@@ -65,7 +68,9 @@ def stages(rows: Sequence[ActivityRow], victims: Collection[Party]) -> list[Stag
     for (step, _), group in groups.items():
         first, *later = _phases(group) if step is Step.PAID and not relays else [group]
         found += [Stage(step, first), *(Stage(Step.PAID_FURTHER, phase) for phase in later)]
-    return sorted(found, key=lambda stage: (stage.rows[0].time, stage.rows[0].seq))
+    single = [Stage(stage.step, [row]) for stage in found if len(stage.rows) < FEWEST_IN_A_STAGE for row in stage.rows]
+    found = [stage for stage in found if len(stage.rows) >= FEWEST_IN_A_STAGE]
+    return sorted([*found, *single], key=lambda stage: order(stage.rows[0]))
 
 
 def _phases(rows: list[ActivityRow]) -> list[list[ActivityRow]]:
@@ -85,22 +90,58 @@ def _phases(rows: list[ActivityRow]) -> list[list[ActivityRow]]:
     return list(phases.values())
 
 
+class _Trail:
+    """The completed payments between two parties, to follow money from each to the next."""
+
+    def __init__(self, rows: Sequence[ActivityRow]) -> None:
+        self.payments = [row for row in paid(rows) if row.amount and row.payer and row.payee and row.payer != row.payee]
+        self.outgoing: dict[Party | None, list[ActivityRow]] = defaultdict(list)
+        for row in self.payments:
+            self.outgoing[row.payer].append(row)
+        self.starts = [row for row in self.payments if row.payee in self.outgoing]
+
+    def onward(self, last: ActivityRow) -> Iterator[ActivityRow]:
+        """What the payee paid soon after, for a little less."""
+        own = self.outgoing.get(last.payee, [])
+        first = bisect_right(own, order(last), key=order)
+        for row in own[first : first + MOST_TRIED]:
+            if row.currency == last.currency:
+                is_alike = last.amount * PASSED_ON <= row.amount <= last.amount
+            else:
+                is_alike = last.base_amount * float(PASSED_ON) <= row.base_amount <= last.base_amount * RATE_DRIFT
+            if is_alike and row.time - last.time <= LONGEST_WAIT:
+                yield row
+
+
 def longest_chain(rows: Sequence[ActivityRow]) -> list[ActivityRow]:
     """Payments of which each goes from the last one's payee, for a little less. Empty unless there are two."""
-    payments = [row for row in paid(rows) if row.amount and row.payer and row.payee and row.payer != row.payee]
-    outgoing = defaultdict(list)
-    for row in payments:
-        outgoing[row.payer].append(row)
+    trail = _Trail(rows)
 
     def followed(chain: list[ActivityRow]) -> list[ActivityRow]:
-        last = chain[-1]
-        later = (row for row in outgoing[last.payee] if (row.time, row.seq) > (last.time, last.seq))
-        for row in islice(later, MOST_TRIED if len(chain) < LONGEST_CHAIN else 0):
-            is_alike = row.currency == last.currency and last.amount * PASSED_ON <= row.amount <= last.amount
-            if is_alike and row.time - last.time <= LONGEST_WAIT:
-                return followed([*chain, row])
-        return chain
+        row = next(trail.onward(chain[-1]), None) if len(chain) < LONGEST_CHAIN else None
+        return followed([*chain, row]) if row else chain
 
-    starts = sorted((row for row in payments if row.payee in outgoing), key=lambda row: -row.base_amount)
+    starts = sorted(trail.starts, key=lambda row: -row.base_amount)
     best = max((followed([row]) for row in starts[:MOST_TRIED]), key=len, default=[])
     return best if len(best) > 1 else []
+
+
+def round_trips(rows: Sequence[ActivityRow]) -> list[list[ActivityRow]]:
+    """Chains that end with their first payer, in the order in which they began. No payment is in two."""
+    trail, found, used = _Trail(rows), [], set[ActivityRow]()
+    for start in trail.starts[:MOST_TRIED]:
+        chains, reached = [] if start in used else [[start]], {start.payee}
+        for chain in chains:  # breadth first: the list grows
+            if chain[-1].payee == start.payer:
+                found.append(chain)
+                used.update(chain)
+                break
+            for row in trail.onward(chain[-1]):
+                if row not in used and row.payee not in reached:
+                    reached.add(row.payee)
+                    chains.append([*chain, row])
+    return found
+
+
+def order(row: ActivityRow) -> tuple[datetime, int]:
+    return row.time, row.seq

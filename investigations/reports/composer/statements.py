@@ -38,6 +38,7 @@ class SlotKind(StrEnum):
 class Slot:
     kind: SlotKind
     text: str
+    is_typed: bool = False  # it holds what a person entered, and the data doesn't have
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,7 @@ class Statement:
     template: str
     slots: Mapping[str, Slot] = field(default_factory=dict)
     evidence: tuple[str, ...] = ()  # the ids of evidence_items
+    is_inference: bool = False  # it goes beyond the evidence, and so is for a person to judge
 
     @property
     def text(self) -> str:
@@ -94,6 +96,10 @@ def say(template: str, *evidence: str, **slots: Slot) -> Statement:
     named = [name for _, name, _, _ in Formatter().parse(template) if name]
     text = _capitalised(template) + ("" if template.endswith('."') else ".")
     return Statement(text, {name: slots[name] for name in named}, tuple(dict.fromkeys(evidence)))
+
+
+def infer(template: str, *evidence: str, **slots: Slot) -> Statement:
+    return replace(say(template, *evidence, **slots), is_inference=True)
 
 
 def fill(template: str, slots: Mapping[str, Slot]) -> str:

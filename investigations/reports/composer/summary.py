@@ -8,9 +8,9 @@ from investigations.activity import ActivityRow, by_outcome, by_party
 from investigations.models import Verdict
 from investigations.reports.composer import figures
 from investigations.reports.composer.names import Names, counted
-from investigations.reports.composer.statements import Slot, SlotKind, Statement, say
-from investigations.reports.evidence import Evidence, EvidenceMember
-from investigations.reports.evidence_items import ALL, outcome_id, party_id, short_name
+from investigations.reports.composer.statements import Slot, SlotKind, Statement, infer, say
+from investigations.reports.evidence import Evidence, EvidenceMember, Extent, involved
+from investigations.reports.evidence_items import ALL, EARLIER_REPORTS, outcome_id, party_id, short_name
 from scoring.typologies import Typology
 
 NAMES_IN_A_SENTENCE = 20
@@ -45,21 +45,25 @@ def scheme_ids(sheet: Evidence) -> list[str]:
     return decided or [f"P{each.ring}" for each in sheet.fitting_patterns()] or [ALL]
 
 
-def summary(sheet: Evidence, names: Names) -> Iterator[Statement]:
-    rows, found = sheet.transactions, schemes(sheet)
+def concern(sheet: Evidence) -> Iterator[Statement]:
+    found = schemes(sheet)
     if len(found) == 1:
         concern = "suspected {}, in which {}".format(*found[0])
     elif found:
         concern = f"suspected {humanize.listed(name for name, _ in found)}"
     else:
         concern = "suspected fraud" if any(r.verdict == Verdict.FRAUD for r in sheet.reviews) else "suspicious activity"
-    yield say(f"this report concerns {concern}", *scheme_ids(sheet))
+    is_decided = not found or any(review.typology for review in sheet.reviews)
+    yield (say if is_decided else infer)(f"this report concerns {concern}", *scheme_ids(sheet))
 
-    outcomes, (route, ends) = by_outcome(rows), _extent(rows, names)
+
+def extent(sheet: Evidence, names: Names, subject: str = "it") -> Iterator[Statement]:
+    rows = sheet.transactions
+    outcomes, (route, ends) = by_outcome(rows), _reach(rows, names)
     size = f" {figures.totaling(rows)} {{amount}}" if len(outcomes) == 1 else ""
     noun = f"{rows[0].outcome} transaction" if len(outcomes) == 1 and not rows[0].completed else "transaction"
     slots = {"count": figures.count(len(rows), noun), "amount": figures.total(rows), "period": figures.period(rows)}
-    yield say(f"it covers {{count}}{size}{route} {{period}}", ALL, **slots, **ends)
+    yield say(f"{subject} covers {{count}}{size}{route} {{period}}", ALL, **slots, **ends)
     for place, (outcome, some) in enumerate(outcomes.items() if sheet.tells_outcomes and noun == "transaction" else ()):
         if len(outcomes) == 1:
             subject = {1: "it was", 2: "both were"}.get(len(rows), "all were")
@@ -70,7 +74,26 @@ def summary(sheet: Evidence, names: Names) -> Iterator[Statement]:
         yield say(f"{subject} {IN_FULL[outcome]}", outcome_id(outcome), **slots)
 
 
-def _extent(rows: Sequence[ActivityRow], names: Names) -> tuple[str, dict[str, Slot]]:
+def earlier_reports(sheet: Evidence) -> Iterator[Statement]:
+    """What a continuing report follows, and what the whole chain comes to."""
+    if not (reports := sheet.earlier_reports):
+        return
+    prior, chain = reports[-1], [*reports, Extent.of(sheet.transactions)]
+    for extents, template in [
+        ([prior], "the prior report covered {count} involving {amount} {period}"),
+        (chain, "the cumulative amount of this report and {reports} is {amount}"),
+    ]:
+        yield say(
+            template,
+            EARLIER_REPORTS,
+            count=figures.count(prior.transactions),
+            period=figures.days([prior.first, prior.last]),
+            amount=Slot(SlotKind.AMOUNT, involved(extents)),
+            reports=figures.count(len(reports), "earlier report"),
+        )
+
+
+def _reach(rows: Sequence[ActivityRow], names: Names) -> tuple[str, dict[str, Slot]]:
     """Among how many the money moved. Nobody has been introduced yet, so only a sole payer or payee is named."""
     route, ends = names.route(rows)
     sides = {"payer": list(by_party(rows, "payer")), "payee": list(by_party(rows, "payee"))}
@@ -87,6 +110,7 @@ def subjects(sheet: Evidence, names: Names) -> Iterator[Statement]:
         for number, each in enumerate(sheet.particulars, 1)
         if each.is_subject and not each.entity and each.names
     ][:NAMES_IN_A_SENTENCE]
+    all_named = not sheet.unnamed_subjects()  # or "identified" would clash with the form
     groups: dict[tuple[str, bool], list[EvidenceMember]] = {}
     for member in sorted(members, key=lambda member: not member.role):
         groups.setdefault((member.role, member.decided and bool(member.role)), []).append(member)
@@ -96,7 +120,8 @@ def subjects(sheet: Evidence, names: Names) -> Iterator[Statement]:
         if members[0].role:
             everyone = figures.share(len(members), len(members), "subject")
             parties = everyone if len(members) > 1 else names.of([members[0].party])
-            yield say(_role(members, is_first=True), *(party_id(each.party) for each in members), parties=parties)
+            tell = say if members[0].decided else infer
+            yield tell(_role(members, all_named), *(party_id(each.party) for each in members), parties=parties)
     elif members:
         if not outsiders:
             yield say("there are {count}", ALL, count=figures.count(len(sheet.subjects), "subject"))
@@ -104,13 +129,12 @@ def subjects(sheet: Evidence, names: Names) -> Iterator[Statement]:
             for start in range(0, len(group), NAMES_IN_A_SENTENCE):
                 some, is_first = group[start : start + NAMES_IN_A_SENTENCE], not (place or start)
                 unassigned = f"the subjects {'' if is_first else 'also '}include {{parties}}"
-                yield _about(
-                    some, _role(some, is_first, "also " if start else "") if some[0].role else unassigned, names
-                )
+                also = "also " if start else ""
+                yield _about(some, _role(some, is_first and all_named, also) if some[0].role else unassigned, names)
         if len(members) < len(sheet.subjects):
             yield say("the other subjects are named in the supporting records", ALL)
     if outsiders:
-        people = Slot(SlotKind.NAME, humanize.listed(name for _, name in outsiders))
+        people = Slot(SlotKind.NAME, humanize.listed(name for _, name in outsiders), is_typed=True)
         template = f"the subjects {'also ' if members else ''}include {{people}}"
         yield say(template, *(id for id, _ in outsiders), people=people)
     elif not members:
@@ -128,8 +152,14 @@ def victims(sheet: Evidence, names: Names) -> Iterator[Statement]:
         yield _about(named, f"the victims {'are' if is_sure else 'appear to be'} {{parties}}", names)
 
 
+def others(names: Names) -> Iterator[Statement]:
+    """Such as shops, so that they too can be called by name alone."""
+    if parties := names.others:
+        yield say("other parties include {parties}", *map(party_id, parties), parties=names.in_full(parties))
+
+
 def _role(members: Sequence[EvidenceMember], is_first: bool, also: str = "") -> str:
-    role, several = members[0].role, len(members) > 1
+    role, several = members[0].role.replace("organiser", "organizer"), len(members) > 1  # US spelling, as "totaling"
     noun = humanize.plural(role) if several else f"{'an' if role[0] in 'aeiou' else 'a'} {role}"
     if members[0].decided:
         return (
@@ -140,4 +170,5 @@ def _role(members: Sequence[EvidenceMember], is_first: bool, also: str = "") -> 
 
 def _about(members: Sequence[EvidenceMember], template: str, names: Names, **slots: Slot) -> Statement:
     parties = [member.party for member in members]
-    return say(template, *map(party_id, parties), parties=names.in_full(parties), **slots)
+    tell = infer if "appear" in template else say
+    return tell(template, *map(party_id, parties), parties=names.in_full(parties), **slots)

@@ -43,7 +43,7 @@ def _missing(text: str, facts: list[Token], index: EvidenceIndex) -> Iterator[tu
             yield "total", f"No total is given: {total(main)} was {outcome}."
     if entries and not of_kind(facts, "date"):
         yield "dates", f"No date is given: the activity took place {period(entries)}."
-    if not _REASON.search(text):
+    if not (_REASON.search(text) or index.sheet.is_retraction):
         yield "reason", "No reason for suspicion is given. Say why the activity is unusual."
     if len(entries) > MOST_LISTED and not describes_attachment(text):
         yield "attachment", "The attached CSV file of transactions is not mentioned."

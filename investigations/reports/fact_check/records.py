@@ -8,7 +8,7 @@ from itertools import pairwise
 
 from graphml import humanize
 from investigations.reports.evidence import EarlierActivity, Side
-from investigations.reports.evidence_items import earlier_id
+from investigations.reports.evidence_items import earlier_id, earlier_reports
 from investigations.reports.fact_check.named_entities import NameTagger
 from investigations.reports.fact_check.patterns import Pattern, Rule, rewrite
 from investigations.reports.fact_check.phrases import joined
@@ -78,10 +78,10 @@ class Records:
         """That monitoring raised an alert, or that a review found fraud."""
         named, is_raised = [each.value for each in of_kind(tokens, "reference")], bool(of_kind(tokens, "monitoring"))
         concludes = not is_raised and of_kind(tokens, "review")[-1].text in ("found", "determined", "concluded")
-        concludes &= all(each.verdict in ("fraud", "legitimate") for each in self.sheet.reviews)  # of all the activity
+        of_all = all(each.verdict in ("fraud", "legitimate") for each in self.sheet.reviews)  # all the activity
         for review in self.sheet.reviews:
             day = self._day(review.raised_at if is_raised else review.decided_at)
-            holds = not review.by_hand if is_raised else review.verdict == "fraud" and concludes
+            holds = not review.by_hand if is_raised else review.verdict == "fraud" and concludes and of_all
             dated = all(t.value.first == t.value.last == day and not t.listed for t in of_kind(tokens, "date"))
             if holds and dated and named in ([], [("alert", review.alert)]):
                 return _verified(tokens, f"R{review.alert}")
@@ -149,6 +149,7 @@ class Records:
         yield from ((f"F{fact.id}", f"{fact.text}\n{fact.source}") for fact in self.sheet.facts)
         for number, each in enumerate(self.sheet.particulars, 1):
             yield from ((f"D{number}", detail) for detail in each.details if each.entity is None)
+        yield from earlier_reports(self.sheet).items()
         if with_notes:
             yield from ((f"N{note.id}", note.text) for note in self.sheet.notes)
             yield from ((f"R{review.alert}", review.reason) for review in self.sheet.reviews)

@@ -110,6 +110,10 @@ def _transactions(old: FilledForm, new: FilledForm) -> Iterator[Change]:
         {entry.id: (entry.amount, entry.currency, entry.result) for entry in form.sheet.transactions}
         for form in (old, new)
     )
+    if new.sheet.is_retraction and not old.sheet.is_retraction:
+        yield Change(
+            "This amendment withdraws the finding of suspicious activity.", ("withdraw|retract|legitimate|no longer",)
+        )
     numbers = {
         "adds": len(after.keys() - before.keys()),
         "removes": len(before.keys() - after.keys()),

@@ -47,6 +47,16 @@ def with_missing(narrative: str, required: Sequence[RequiredText]) -> str:
     return "\n\n".join(filter(None, [narrative, " ".join(each.text for each in missing if not each.comes_first)]))
 
 
+def without_stale(narrative: str, before: Sequence[RequiredText], now: Sequence[RequiredText]) -> str:
+    """Without the sentences that were there only for what the form held before."""
+    wanted = {each.text for each in now}
+    stale = [each.text for each in before if not each.comes_first and each.text not in wanted]
+    text = narrative
+    for sentence in stale:
+        text = re.sub(rf" {re.escape(sentence)}|{re.escape(sentence)} ?", "", text)
+    return narrative if text == narrative else re.sub(r"\n{3,}", "\n\n", text).strip()
+
+
 def tells_of_accounts_left_off(narrative: str) -> bool:
     return bool(re.search(r"(?i)\bitem 27\b", narrative))
 

@@ -1,5 +1,7 @@
 """Each transaction is in one standing report, however reports follow one another."""
 
+import re
+
 import pytest
 
 from graphml.errors import InputError
@@ -127,6 +129,36 @@ def test_a_report_whose_activity_was_all_cleared_can_still_be_amended(desk, firs
     amendment = actions.gather_again(desk.ana, workflow.amend_report(desk.ana, first))
     amendment = approved(desk, write(desk, amendment, "The activity was later found to be legitimate."))
     assert {entry.standing for entry in Contents(amendment).sheet.transactions} == {"legitimate"}
+
+
+def test_an_amendment_after_a_verdict_of_legitimate_retracts(desk, first):
+    undo_decision(desk.ana, current_decision(desk.alert_of("t1")))
+    desk.decide("t1", "legitimate", "A family's tablet")
+    amendment = actions.gather_again(desk.ana, workflow.amend_report(desk.ana, first))
+    with pytest.raises(InputError, match="drafted from a verdict that has since changed"):
+        approved(desk, amendment)
+    text = approved(desk, refreshed(desk, amendment)).narrative
+    for said in [
+        "This amendment withdraws the finding of suspicious activity.",
+        "All three transactions were later found to be legitimate.",
+        "withdraws what it had alleged against users farm0, farm1 and farm2",
+        "found the activity to be legitimate",
+    ]:
+        assert said in text
+    assert not re.search("mule|fraud|suspected|is suspicious|subjects? (is|are)|suggests", text)
+
+
+def test_a_continuing_report_gives_the_prior_period_and_amount_and_the_cumulative_amount(desk, first):
+    desk.pay("late", device="b", day=60, amount="25.5")
+    more_fraud(desk, "b", first.case)
+    second = approved(desk, workflow.continue_report(desk.ana, first))
+    more_fraud(desk, "c", first.case, day=120)
+    third = Contents(workflow.continue_report(desk.ana, second))
+    assert {
+        "The prior report covered four transactions involving USD 325.50 on 30 April 2019.",
+        "The cumulative amount of this report and two earlier reports is USD 925.50.",
+    } <= {each.text for each in third.checked.sentences if each.status == "supported"}
+    assert "prior report" not in first.narrative
 
 
 def test_an_approved_report_says_what_no_report_holds(desk, first, client):

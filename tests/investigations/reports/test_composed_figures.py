@@ -8,7 +8,7 @@ from itertools import pairwise
 
 import pytest
 
-from investigations.reports.composer import SlotKind, Topic, compose, movement, plan
+from investigations.reports.composer import SlotKind, Topic, compose, grounds, movement, plan
 from investigations.reports.evidence_items import describe
 from investigations.reports.fact_check import check
 from investigations.reports.narrative_text import LONGEST_NARRATIVE
@@ -96,12 +96,23 @@ class Audit:
         self.equal("count", number, len(self.sheet.victims if "including" in self.said else self.sheet.subjects))
         named = [members[id] for id in self.ids if id in members]
         self.names("parties", [member.party for member in named])
-        for role in ("mule", "organiser", "victim"):
-            assert role not in self.said or all(m.role == role and m.decided != ("appear" in self.said) for m in named)
+        for word, role in {"mule": "mule", "organizer": "organiser", "victim": "victim"}.items():
+            assert word not in self.said or all(m.role == role and m.decided != ("appear" in self.said) for m in named)
 
     def movement(self, told):
         """`told` has the rows of each stage and single payment so far."""
-        if "overall" in self.said:
+        if "round trip" in self.said:
+            trip = sorted(self.cited, key=lambda row: row.seq)
+            assert all(row.completed for row in trip)
+            assert [row.payee for row in trip] == [row.payer for row in (*trip[1:], trip[0])]
+            self.names("party", [trip[0].payer])
+            self.names("others", [row.payer for row in trip[1:]])
+            self.equal("sent", money, added(trip[:1]))
+            self.equal("returned", money, added(trip[-1:]))
+            self.group(trip)
+        elif "illustrate" in self.said:
+            self.group(self.cited)
+        elif "overall" in self.said:
             side, party = "payer" if "source" in self.said else "payee", self.parties[self.ids[0]]
             sums = {p: sum(row.amount for row in self.completed(side, p)) for p in self.parties.values()}
             assert all(amount < sums[party] for p, amount in sums.items() if p != party)
@@ -124,6 +135,8 @@ class Audit:
             assert "the same day" not in self.said or told[-1][-1].time.date() == self.cited[0].time.date()
             if "the same period" in self.said:
                 assert span([row.time for row in told[-1]]) == span([row.time for row in self.cited])
+            for row in self.cited if "back to" in self.said else ():
+                assert any(each.seq < row.seq for each in self.completed("payer", row.payee))
             for row in self.cited if "in turn" in self.said else ():
                 assert any(each.seq < row.seq for each in self.completed("payee", row.payer))
             self.group(self.cited)
@@ -144,6 +157,16 @@ class Audit:
     def grounds(self):
         if "days" in self.left:
             return self.history()
+        if "out of keeping" in self.said:
+            earlier = {f"H{each.party}{'PR'[each.side == 'payee']}": each for each in self.sheet.look_back.parties}
+            changed = [earlier[id] for id in self.ids if id in earlier]
+            assert changed and all(each.payments for each in changed)
+            parties = [self.parties[f"E{each.party}"] for each in changed]
+            self.equal("parties", lambda text: len(parties) >= 10 or self.is_of(text, parties), True)
+        if "{limit" in self.said:
+            [(currency, limit)] = money(self.left.pop("limit")).items()
+            assert all(row.currency == currency and limit * 4 / 5 <= row.amount < limit for row in self.cited)
+            self.group(self.cited)
         if "paid out" in self.said:
             parties = [self.parties[id] for id in self.ids]
             for party in parties:
@@ -152,9 +175,13 @@ class Audit:
             self.equal("received", money, added(self.completed("payee", parties[0])))
             self.equal("sent", money, added(self.completed("payer", parties[0])))
             self.names("party", parties)
-            self.equal("parties", lambda text: len(parties) == 10 or self.is_of(text, parties), True)
-        self.equal("smallest", money, {self.rows[0].currency: min(row.amount for row in self.rows)})
-        self.equal("largest", money, {self.rows[0].currency: max(row.amount for row in self.rows)})
+            self.equal("parties", lambda text: self.is_of(text, parties), True)
+        if "smallest" in self.left:
+            payees = {row.payee for row in self.rows} - {None}
+            rows = [row for row in self.rows if "came in" not in self.said or row.payer not in payees]
+            rows = self.cited if "{limit" in self.said else rows
+            self.equal("smallest", money, {rows[0].currency: min(row.amount for row in rows)})
+            self.equal("largest", money, {rows[0].currency: max(row.amount for row in rows)})
         self.equal("cards", number, sum(p.type == "card" for p in self.parties.values()))
         self.equal("count", number, len(self.rows))
         if text := self.left.pop("duration", None):
@@ -214,7 +241,7 @@ class Audit:
             self.alerts([each for each in self.sheet.reviews if f"R{each.alert}" in self.ids])
 
     def alerts(self, reviews):
-        self.equal("reason", str, reviews[0].reason)
+        self.equal("reason", str, reviews[0].reason.rstrip("."))
         for slot in ("alert", "alerts"):
             self.equal(slot, *((str, f"alert {reviews[0].alert}") if len(reviews) == 1 else (number, len(reviews))))
         if "fraud" in self.said:
@@ -233,15 +260,16 @@ class Audit:
 
 
 def audit(sheet):
-    told, examples = [], []
+    told, examples, is_example = [], [], False
     for paragraph in plan(sheet):
         assert 1 <= len(paragraph.statements) <= 4
         for statement in paragraph.statements:
             assert not re.search(r"\d", re.sub(r"\{\w+\}", "", statement.template))
             assert list(describe(sheet, statement.evidence)) == list(statement.evidence) != []
             each = Audit(sheet, statement)
+            is_example = is_example or "illustrate" in each.said
             if paragraph.topic is Topic.MOVEMENT:
-                each.movement(examples if examples or "for example" in each.said else told)
+                each.movement(examples if is_example else told)
             else:
                 getattr(each, paragraph.topic.name.lower())()
             assert each.left == {}, statement.text
@@ -254,6 +282,7 @@ def audit(sheet):
 def whole_citations(monkeypatch):
     """A large stage cites only its ends, and the audit needs all its rows."""
     monkeypatch.setattr(movement, "MOST_LISTED", 10_000)
+    monkeypatch.setattr(grounds, "MOST_LISTED", 10_000)
 
 
 def test_every_figure_is_true_of_the_rows_and_each_transaction_is_told_once(whole_citations):

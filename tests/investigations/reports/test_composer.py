@@ -13,8 +13,8 @@ from investigations.reports.fact_check import check
 from investigations.reports.workflow import start_report
 from scoring.models import Entity
 from tests.desk import seq_of
-from tests.investigations.reports.filer import case_of
-from tests.investigations.reports.sheets import A2, SHEET
+from tests.investigations.reports.filer import case_of, drafted, edit_form, refreshed, subject_of
+from tests.investigations.reports.sheets import A2, BOSS, SHEET
 
 
 def sheet_of(desk, id):
@@ -105,7 +105,7 @@ def about(topic, **changes):
 
 
 def test_a_person_is_introduced_with_their_account_and_then_called_by_name_unless_another_bears_it():
-    assert "identified Viktor Hale (account ACC-5005) as an organiser" in about(Topic.SUBJECTS)
+    assert "identified Viktor Hale (account ACC-5005) as an organizer" in about(Topic.SUBJECTS)
     assert "USD 5,200.00 to Viktor Hale (transaction" in about(Topic.MOVEMENT)
     assert "USD 5,200.00 to Viktor Hale (account ACC-5005)" in about(Topic.MOVEMENT, holders={A2.id: "Viktor Hale"})
 
@@ -114,6 +114,26 @@ def test_a_subject_who_is_only_on_the_form_is_named():
     outsider = Particulars(names=["Rex Stone"], is_subject=True)
     said = about(Topic.SUBJECTS, subjects=[], particulars=[outsider])
     assert "The subjects include Rex Stone." in said and "No subject" not in said
+
+
+def test_no_subject_is_both_named_and_unidentified(desk):
+    def name(report, user, last_name):
+        person = {"last_name": last_name, "first_name": last_name and "Ann", "kind": "individual"}
+        return edit_form(desk, report, subjects={subject_of(report, user).key: person})
+
+    report = refreshed(desk, name(drafted(desk, case_of(desk, size=3)), "farm0", "Lee"))
+    assert "Ann Lee (user farm0)" in report.narrative and "investigation identified" not in report.narrative
+    assert "known only as user farm1" in report.narrative
+    report = name(report, "farm1", "Ray")
+    assert report.narrative.count("known only as") == 1 and "known only as user farm2" in report.narrative
+    for key in [each.key for each in Contents(report).details.subjects if not each.person.name]:
+        report = edit_form(desk, report, subjects={key: {"last_name": "Voss"}})
+    assert "not been identified" not in report.narrative
+
+
+def test_a_name_that_was_taken_off_the_form_is_not_used():
+    nameless = Particulars(entity=BOSS.id, details=["ACC-5005"], is_subject=True)
+    assert "Hale" not in about(Topic.SUBJECTS, holders={BOSS.id: "Viktor Hale"}, particulars=[nameless])
 
 
 def test_a_verdicts_typology_overrules_the_rings_pattern_and_a_taken_over_payer_paid_nothing():

@@ -85,7 +85,7 @@ def test_past_the_limit_the_form_has_the_foremost_subjects_and_the_narrative_say
     assert on_form() == {"u1", "u4", "u0"}
     report = actions.remove_subject(desk.ana, report, subject_of(report, "u0").key)
     assert on_form() == {"u1", "u4", "u5"} and not reports_naming(desk.ana, [entity_of("u0")])
-    assert "leaves out 2 further subjects" in Contents(report).problems["narrative"]
+    assert "leaves out 2 further subjects" in report.narrative and "3 further" not in report.narrative
 
     report = approved(desk, write(desk, report, subjects.left_off_in_words(2)))
     (activity,) = accepted(export_file(desk.ana, report, "fincen.xml").content)
