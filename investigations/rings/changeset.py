@@ -67,7 +67,7 @@ def next_position(start: CursorPosition, goal: CursorPosition, most: int) -> Cur
     last_score = min(goal.last_score, start.last_score + SCORES_PER_STEP)
     scores = Score.objects.filter(pk__gt=start.last_score, pk__lte=last_score)
     scores = scores.filter(Q(probability__gte=goal.threshold) | OVER_LIMIT | _has(AlertItem)).order_by("pk")
-    matters = Q(bad=True) | _has(Fact, name=LABEL, bad=True) | _has(AlertItem) | _has(RingMember)
+    matters = Q(bad=True) | _has(Fact, name=LABEL, bad=True) | _has(AlertItem) | _has(RingMember) | _undone()
     labels = _facts(start, goal).filter(matters, name=LABEL).order_by("pk")
     last_event = last_of(labels, "pk") or goal.last_event
     amendments = amendments_between(start.last_event, last_event).order_by("pk")
@@ -118,7 +118,7 @@ def _without_score(seqs: set[int], last_score: int) -> set[int]:
 
 def _labels(start: CursorPosition, stop: CursorPosition) -> tuple[set[int], set[int]]:
     labels = _facts(start, stop).filter(name=LABEL)
-    labelled = set(labels.filter(_has(RingMember) | _has(AlertItem)).values_list("transaction", flat=True))
+    labelled = set(labels.filter(_has(RingMember) | _has(AlertItem) | _undone()).values_list("transaction", flat=True))
     labelled.update(AwaitedLabel.objects.filter(known_at__lte=stop.now).values_list("fact__transaction", flat=True))
     # A label counts from the time at which it became known, which may have lain ahead when it was stored.
     come_due = Fact.objects.filter(known_at__gt=start.now, known_at__lte=stop.now, name=LABEL)
@@ -133,6 +133,11 @@ def _labels(start: CursorPosition, stop: CursorPosition) -> tuple[set[int], set[
     frauds.update(lifted.values_list("transaction", flat=True))
     voided = voided_among(labelled | frauds)
     return labelled - voided, frauds - voided
+
+
+def _undone() -> Q:
+    """Of facts: a scored row has no label any more. One of legitimate may have taken it out of its alert."""
+    return Q(bad=None) & Q(_has(Score))
 
 
 def _has(model: Any, **conditions: Any) -> Exists:

@@ -96,3 +96,15 @@ def test_a_choice_is_refused_if_it_is_empty_too_large_or_unknown(desk):
             label_rows(desk.ana, chosen, "fraud", "Why")
         with pytest.raises(InputError, match=cause):
             put_in_case(desk.ana, chosen, "Why")
+
+
+def test_undoing_a_label_of_legitimate_returns_the_rows_to_their_alerts(desk):
+    own, ring = [desk.pay("ann"), desk.pay("ann")], desk.ring("farm", size=4)
+    desk.run()
+    labelling, _ = label_rows(desk.ana, seqs(own[0], ring[0]), "legitimate", "A mistake")
+    desk.run()
+    assert desk.alert_of(own[0]) is None
+    undo_labelling(desk.ana, labelling)
+    desk.run()
+    alerts = [desk.alert_of(own[1]), desk.alert_of(ring[1])]
+    assert [(ids_in(alert), alert.size) for alert in alerts] == [(set(own), 2), (set(ring), 4)]
