@@ -6,7 +6,7 @@ from django.utils import timezone
 
 from investigations.models import Alert
 from scoring.models import Rule
-from scoring.rules.actions import RuleTerms, create_rule, edit_rule
+from scoring.rules.actions import RuleTerms, create_rule, edit_rule, set_rule_state
 from tests.desk import seq_of
 
 CARD = "4242424242424242"
@@ -95,3 +95,25 @@ def test_an_adopted_template_alerts_on_six_transfers_under_the_limit(stocked, ap
     register = browser_of(stocked.auditor).get("/rules/register/").text
     assert all(words in register for words in ("Made live by pia", "Written by ana", "amount &gt; 12345", "38,000"))
     assert "<b>wider" not in register
+
+
+def test_a_button_on_a_page_that_is_out_of_date_stops_no_live_rule(stocked):
+    rule, pia = (
+        create_rule(stocked.ana, "Large", RuleTerms("amount > 100", "block"), "retired"),
+        browser_of(stocked.pia),
+    )
+    seen = pia.get(f"/rules/{rule.pk}/").context["seen"]
+    set_rule_state(stocked.pat, rule, "live")
+    page = pia.post(f"/rules/{rule.pk}/state/", {"state": "draft", "seen": seen}, follow=True)  # "Restore"
+    assert (Rule.objects.get().state, "has started or stopped" in page.text) == ("live", True)
+    pia.post(f"/rules/{rule.pk}/state/", {"state": "draft", "seen": page.context["seen"]})
+    assert Rule.objects.get().state == "draft"
+
+
+def test_the_editor_keeps_its_word_that_the_live_version_stays_live(stocked):
+    rule, pia = (
+        create_rule(stocked.pia, "Large", RuleTerms(FORM["when"], "review", "normal"), "live"),
+        browser_of(stocked.pia),
+    )
+    page = pia.post(f"/rules/{rule.pk}/save/", FORM | {"based_on": 1, "state": "shadow"})
+    assert (Rule.objects.get().state, "the same as version 1, which is live" in page.text) == ("live", True)

@@ -107,8 +107,13 @@ def _saved(request: Request, form: RuleForm, rule: Rule | None) -> HttpResponse:
         rule = create_rule(request.user, typed["name"], form.terms(None), state or RuleState.DRAFT, typed["template"])
         version = rule.newest
     else:
-        terms = asdict(form.terms(RuleTerms.of(rule.newest)))
-        version = edit_rule(request.user, rule, typed["based_on"], state, name=typed["name"], **terms)
+        terms = form.terms(before := RuleTerms.of(rule.newest))
+        if state == RuleState.SHADOW and terms == before and rule.live and rule.live.version == rule.newest:
+            raise InputError(
+                f"This is the same as version {rule.newest.number}, which is live. "
+                "Change something, or move that version to shadow on the rule's page."
+            )
+        version = edit_rule(request.user, rule, typed["based_on"], state, name=typed["name"], **asdict(terms))
     outcome = {"live": "live", "shadow": "in shadow"}.get(state or "", "saved")
     messages.success(request, f"Version {version.number} is {outcome}.")
     return redirect("rule", rule.pk)

@@ -14,6 +14,7 @@ from frontend.views.rules.charts import hits_chart
 from graphml.expressions.terms import for_reading
 from investigations.rules.problems import RuleProblem, rule_problems
 from investigations.rules.results import RuleResults, Tally, rule_results
+from scoring.errors import StaleError
 from scoring.models import Rule, RulePeriod, RuleState, RuleVersion
 from scoring.rules.actions import set_rule_state
 from scoring.rules.periods import all_rules
@@ -97,7 +98,12 @@ def rule_list(request: Request) -> HttpResponse:
 def rule_detail(request: Request, pk: int) -> HttpResponse:
     (sheet,) = _sheets([get_object_or_404(all_rules(), pk=pk)])
     chart = hits_chart({day: tally for (day, state), tally in sheet.results.by_day.items() if state == sheet.counted})
-    return render(request, "frontend/rules/rule.html", {"sheet": sheet, "rule": sheet.rule, "chart": chart})
+    context = {"sheet": sheet, "rule": sheet.rule, "chart": chart, "seen": _what_runs(sheet.rule)}
+    return render(request, "frontend/rules/rule.html", context)
+
+
+def _what_runs(rule: Rule) -> str:
+    return " ".join([rule.state, *(str(period.pk) for period in rule.periods.all() if period.is_running)])
 
 
 @action(Permission.DRAFT_RULES)
@@ -105,6 +111,9 @@ def set_state(request: Request, pk: int) -> HttpResponse:
     rule = get_object_or_404(Rule, pk=pk)
     number = next(iter(posted_numbers(request, "version")), None)
     with flash_input_errors(request):
+        # On a page that is out of date, "Restore" and "Run in shadow" would stop a live version without a warning.
+        if request.POST.get("seen") not in (None, _what_runs(rule)):
+            raise StaleError("Someone has started or stopped this rule since you opened it. Look at it, and try again.")
         set_rule_state(request.user, rule, state := request.POST.get("state", ""), number)
         outcome = {"live": "live", "shadow": "in shadow", "draft": "stopped"}.get(state, state)
         messages.success(request, f"{f'Version {number}' if number else 'The rule'} is {outcome}.")
