@@ -70,7 +70,7 @@ class BacktestSerializer(s.Serializer[Any]):
     unlabelled = s.IntegerField()
     precision = s.FloatField(allow_null=True, help_text="Fraud's share of the fraud and legitimate hits.")
     recall = s.FloatField(allow_null=True)
-    frauds_missed_by_model = s.IntegerField(help_text="Their score is under the alert threshold.")
+    frauds_missed_by_model = s.IntegerField(help_text="Their first score was under the alert threshold.")
     frauds_unscored = s.IntegerField()
     good_customers = s.IntegerField(help_text="The payers of the legitimate hits.")
     fraud_amount = s.FloatField()

@@ -48,7 +48,8 @@ class LabelledRows:
 
     @cached_property
     def scores(self) -> Floats:
-        return np.asarray(self.rows.column(SCORE))
+        """Each row's first, since a later model may have learnt from its label."""
+        return np.asarray(self.as_decided.column(SCORE))
 
     @cached_property
     def money(self) -> Floats:

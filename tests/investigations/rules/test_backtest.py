@@ -127,3 +127,12 @@ def test_live_hits_equal_the_backtests(seed, api, tmp_path, monkeypatch):
         live = set(RuleHit.objects.filter(period__rule=rule).values_list("transaction", flat=True))
         assert live == set(test.history.rows.seqs[test.places].tolist()) - {first}, rule.name
         assert 0 < len(live) < len(sent), rule.name
+
+
+def test_a_later_models_score_is_hindsight(desk):
+    fraud = desk.pay("ann", 0.01, fraud_known=0)
+    desk.store()
+    desk.scores[fraud] = 0.99
+    desk.store()
+    test = backtest(parse_condition("score < 0.1"))
+    assert (test.frauds, test.frauds_missed_by_model, test.examples[0].score) == (1, 1, 0.01)
