@@ -17,7 +17,7 @@ from investigations.alerts.assignment import LONGEST_NOTE, take_alert
 from investigations.cases.actions import open_case
 from investigations.errors import StaleError
 from investigations.graph.history_queries import newest_seqs
-from investigations.models import Alert, AlertItem, Case, Policy, Verdict
+from investigations.models import UPHELD, Alert, AlertItem, Case, Policy
 from investigations.transactions import TransactionRow, alerts_containing, current_schema, load_rows, seqs_in_alerts
 from scoring.models import Entity, Transaction
 from scoring.typed_text import checked_text
@@ -33,7 +33,9 @@ def open_alert_on(
     with database.atomic():
         alert = _open(actor, entity, seqs, context, reason)
         if not alert.is_open:
-            raise StaleError(f"This was already decided as fraud, in alert {alert.pk}. A case can still be opened.")
+            raise StaleError(
+                f"This was already decided as {alert.verdict}, in alert {alert.pk}. A case can still be opened."
+            )
         return alert
 
 
@@ -98,7 +100,7 @@ def _file(
 
 def _on_transaction(row: TransactionRow) -> tuple[Alert, Sequence[TransactionRow]]:
     """One that was passed as legitimate is reviewed again. It is filed as a suspicious one would be."""
-    if row.alert_id and (row.alert_state == OPEN or row.verdict == Verdict.FRAUD):
+    if row.alert_id and (row.alert_state == OPEN or row.verdict in UPHELD):
         return Alert.objects.get(pk=row.alert_id), []
     subject = (
         AlertSubject(Alert.Kind.RING, ring_id=row.ring_id) if row.ring_id else plain_subject(row, current_schema())
@@ -107,12 +109,12 @@ def _on_transaction(row: TransactionRow) -> tuple[Alert, Sequence[TransactionRow
 
 
 def _on_entity(entity: Entity, rows: Sequence[TransactionRow]) -> tuple[Alert, Sequence[TransactionRow]]:
-    """The work is its last 30 days of activity but for what an open alert has and what was decided as fraud.
+    """The work is its last 30 days of activity but for what an open alert has and what a verdict upheld.
 
     What was passed is reviewed again: the disputed payment may be among it.
     """
     recent = [row for row in rows if row.time >= rows[-1].time - NEARBY]
-    work = [row for row in recent if row.alert_state != OPEN and row.verdict != Verdict.FRAUD]
+    work = [row for row in recent if row.alert_state != OPEN and row.verdict not in UPHELD]
     if alert := Alert.objects.filter(state=OPEN, entity=entity).first():
         return alert, work
     open_last = sorted(recent, key=lambda row: row.alert_state == OPEN)

@@ -4,7 +4,9 @@ import pytest
 
 from investigations.alert_generation.triggers import raise_alerts
 from investigations.alerts.decisions import current_decision, undo_decision
+from investigations.alerts.manual_alerts import open_alert_on, open_case_on
 from investigations.cases.actions import open_case
+from investigations.errors import StaleError
 from investigations.models import Trigger
 from investigations.queues.overview import overview
 from investigations.reports.case_evidence import determination_day
@@ -14,7 +16,7 @@ from investigations.reports.contents import Contents
 from investigations.reports.fact_check import check
 from investigations.reports.form.prefill import other_type, suggested_types
 from investigations.reports.workflow import start_report
-from scoring.models import FeedEvent
+from scoring.models import FeedEvent, Transaction
 from tests.desk import labels, seq_of
 from tests.investigations.reports.sheets import SHEET
 
@@ -66,3 +68,13 @@ def test_the_narrative_and_the_codes_follow_the_typology(typology, words, code):
     assert words in narrative.text.partition(".")[0]
     assert code in [*suggested_types(sheet), other_type(sheet)]
     assert not check(narrative, sheet).contradicted
+
+
+def test_opening_a_case_by_hand_leaves_what_was_found_suspicious_under_its_verdict(desk):
+    id = desk.pay("ann")
+    desk.run()
+    decided, row = desk.decide(id, "suspicious"), Transaction.objects.get()
+    for subject in ({"transaction": row}, {"entity": decided.entity}):
+        assert open_case_on(desk.ana, **subject, reason="Police request")[0] == decided
+        with pytest.raises(StaleError, match=f"already decided as suspicious, in alert {decided.pk}"):
+            open_alert_on(desk.ana, **subject, reason="Police request")
