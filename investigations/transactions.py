@@ -6,11 +6,12 @@ from datetime import datetime
 from decimal import Decimal
 
 from graphml.history.schema import Link, Role, Schema
-from investigations.models import WORKED, Alert, AlertItem, TriggeredTransaction
+from investigations.models import LIST_SOURCES, WORKED, Alert, AlertItem, TriggeredTransaction
 from scoring.db.bulk_sql import among
 from scoring.events.labels import casework_labels
 from scoring.models import Result, Score, Transaction
 from scoring.sources.mappings import current_mapping
+from scoring.typologies import LAUNDERING
 
 
 @dataclass(slots=True)
@@ -34,11 +35,16 @@ class TransactionRow:
     known_fraud: bool = False
     known_legitimate: bool = False
     triggers: tuple[int, ...] = ()  # the ids of those that hit it
+    outlasts_labels: bool = False  # a list or a rule on laundering hit it, which no chargeback settles
+
+    def add_trigger(self, pk: int, source: str, typology: str) -> None:
+        self.triggers += (pk,)
+        self.outlasts_labels |= source in LIST_SOURCES or typology in LAUNDERING
 
     @property
     def is_fresh(self) -> bool:
         """Whether it is still for an analyst to judge."""
-        if self.voided or self.known_fraud or self.alert_state == Alert.State.DECIDED:
+        if self.voided or (self.known_fraud and not self.outlasts_labels) or self.alert_state == Alert.State.DECIDED:
             return False
         # One that a trigger or a person put in an alert may have no score.
         return self.score_id is not None or self.alert_state == Alert.State.OPEN or bool(self.triggers)
@@ -98,8 +104,8 @@ def load_rows(seqs: Iterable[int]) -> list[TransactionRow]:
     for score_id, seq, probability in sorted(scores):  # asked to order them, the database may read all scores
         rows[seq].score_id, rows[seq].probability = score_id, probability
     hits = TriggeredTransaction.objects.filter(transaction__in=among(wanted))
-    for seq, trigger in hits.values_list("transaction", "trigger"):
-        rows[seq].triggers += (trigger,)
+    for seq, pk, source, typology in hits.values_list("transaction", "trigger", "trigger__source", "trigger__typology"):
+        rows[seq].add_trigger(pk, source, typology)
     for seq, bad in casework_labels("transaction_id", wanted).items():
         if not rows[seq].voided:
             rows[seq].known_fraud, rows[seq].known_legitimate = bad, not bad

@@ -17,7 +17,7 @@ from scoring.models import RuleAction, RuleHit, RulePeriod, RuleVersion, Transac
 from scoring.priorities import Priority
 from scoring.typologies import LAUNDERING
 
-HITS_PER_STEP = 10_000
+HITS_PER_STEP = 2_000  # each can bring 500 rows of a window
 
 
 def waiting_hits() -> QuerySet[RuleHit]:
@@ -55,18 +55,24 @@ def _trigger(period: RulePeriod, entity: int | None) -> Trigger:
 
 def _with_windows(version: RuleVersion, seqs: list[int]) -> dict[int | None, set[int]]:
     """The transactions to review, by the entity that their alert is about, or under None if each is its payer's."""
-    payer = current_columns().payer
-    windows = list(_telling_windows(version, payer))
-    # A pass-through's alert is about the account in the middle, though others paid some of its rows.
-    about = next((by for _, by, on in windows if not by == on == payer), None)
-    hits = Transaction.with_voided.filter(seq__in=among(seqs)).values_list("seq", "entities")
-    subjects = {seq: links.get(about.name) if about else None for seq, links in hits}
+    payer, rows = current_columns().payer, rows_of(seqs)
+    counted: dict[Column, list[set[int]]] = {}  # by the windows' `by`, the rows that they counted for each hit
+    has_others = set[Column]()
+    for window, by, on in _telling_windows(version, payer):
+        # A pass-through's alert is about the account in the middle, though others paid some of its rows.
+        has_others |= set() if by == on == payer else {by}
+        earlier = counted.setdefault(by, [set() for _ in seqs])
+        for members, more in zip(earlier, rows.window_members(window), strict=True):
+            members.update(more.tolist())
+    links = dict(Transaction.with_voided.filter(seq__in=among(seqs)).values_list("seq", "entities"))
     groups: dict[int | None, set[int]] = defaultdict(set)
-    for seq, subject in subjects.items():
-        groups[subject].add(seq)
-    for window, _, _ in windows:
-        for subject, members in zip(subjects.values(), rows_of(subjects).window_members(window), strict=True):
-            groups[subject].update(members.tolist())
+    for place, seq in enumerate(seqs):
+        # Of windows on the payer and on the payee, the fuller tells whom the hit is about.
+        sizes = {by: (len(members[place]), by == payer) for by, members in counted.items()}
+        if (about := max(sizes, key=sizes.__getitem__, default=None)) is None:
+            groups[None].add(seq)
+        else:
+            groups[links[seq].get(about.name) if about in has_others else None] |= {seq, *counted[about][place]}
     return groups
 
 

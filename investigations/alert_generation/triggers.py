@@ -10,10 +10,17 @@ from django.db.models import F
 from graphml.history.schema import Schema
 from investigations.alert_generation.context import read_alert_context
 from investigations.alert_generation.grouping import add_to_alerts, close_emptied, read_members
-from investigations.alert_generation.priority import update_priorities
+from investigations.alert_generation.priority import recount_closed, update_priorities
 from investigations.alert_generation.subjects import AlertSubject, entity_subject, local_day, plain_subject
-from investigations.models import Alert, AlertItem, Policy, Trigger, TriggeredTransaction
-from investigations.transactions import TransactionRow, current_schema, load_rows, worked_among
+from investigations.models import Alert, AlertItem, Policy, Trigger, TriggeredTransaction, Verdict
+from investigations.transactions import (
+    TransactionRow,
+    alerts_containing,
+    current_schema,
+    load_rows,
+    seqs_in_alerts,
+    worked_among,
+)
 from scoring.db.bulk_sql import among, in_chunks
 from scoring.typologies import LAUNDERING
 
@@ -30,14 +37,26 @@ def raise_alerts(trigger: Trigger, seqs: Iterable[int]) -> set[int]:
     """
     alerts = set[int]()
     for some in in_chunks(sorted(set(seqs)), ROWS_PER_STEP):
-        context = read_alert_context(some, [trigger.entity_id] if trigger.entity_id else [])
+        beside = seqs_in_alerts(alerts_containing(some)) if trigger.typology in LAUNDERING else []
+        context = read_alert_context({*some, *beside}, [trigger.entity_id] if trigger.entity_id else [])
         with transaction.atomic():
             Policy.lock()
             trigger = stored_trigger(trigger)
+            passed = _reopen_passed(some) if trigger.typology in LAUNDERING else set()
             touched = file_hits(trigger, some)
+            recount_closed(passed, context)
             update_priorities(touched, context)
         alerts |= touched
     return alerts
+
+
+def _reopen_passed(seqs: Collection[int]) -> set[int]:
+    """Take those that a review of scores alone passed out of their decided alerts, which are returned."""
+    items = AlertItem.objects.filter(pk__in=among(seqs), transaction__voided=False, transaction__triggered=None)
+    items = items.filter(alert__trigger=None, verdict__in=[Verdict.LEGITIMATE, Verdict.INCONCLUSIVE])
+    passed = dict(items.values_list("pk", "alert"))
+    AlertItem.objects.filter(pk__in=among(passed)).delete()
+    return set(passed.values())
 
 
 def stored_trigger(trigger: Trigger) -> Trigger:
@@ -60,7 +79,7 @@ def record_hits(trigger: Trigger, seqs: Collection[int], schema: Schema) -> list
     ]
     TriggeredTransaction.objects.bulk_create(hits, batch_size=1000)
     for row in rows:
-        row.triggers = (*row.triggers, trigger.pk)
+        row.add_trigger(trigger.pk, trigger.source, trigger.typology)
     fresh = [row for row in rows if row.is_fresh]
     for row in fresh:
         row.raises = True

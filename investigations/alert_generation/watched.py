@@ -16,10 +16,18 @@ from scoring.models import ListEntry, Transaction, WatchCursor
 ROWS_PER_STEP = 20_000
 
 
+def alerting_entries() -> QuerySet[ListEntry]:
+    """Those that raise alerts, and may cover a transaction that is yet to be checked."""
+    return ListEntry.objects.filter(Q(last_seq=None) | Q(last_seq__gt=_checked_to()), priority__isnull=False)
+
+
+def _checked_to() -> int:
+    return WatchCursor.objects.values_list("checked_to", flat=True).first() or 0
+
+
 def alert_on_watched() -> None:
     """Catch up with the transactions that were stored, by the API or from files."""
-    checked, last = WatchCursor.objects.values_list("checked_to", flat=True).first() or 0, last_seq()
-    entries = ListEntry.objects.filter(Q(last_seq=None) | Q(last_seq__gt=checked), priority__isnull=False)
+    checked, last, entries = _checked_to(), last_seq(), alerting_entries()
     first = entries.order_by("after_seq").values_list("after_seq", flat=True).first()
     if first is None:
         return

@@ -19,7 +19,7 @@ from investigations.alert_generation.priority import MOST_NEARBY, recount_closed
 from investigations.alert_generation.subjects import AlertSubject, entity_subject, plain_subject
 from investigations.alert_generation.triggers import open_alerts_on, record_hits
 from investigations.graph.history_queries import newest_seqs
-from investigations.models import UPHELD, Alert, AlertItem, Policy, Trigger
+from investigations.models import LIST_SOURCES, UPHELD, Alert, AlertItem, Policy, Trigger
 from investigations.transactions import TransactionRow, alerts_containing, current_schema, load_rows, seqs_in_alerts
 from scoring.decisions.list_patterns import parse_pattern
 from scoring.decisions.list_values import listable_value
@@ -31,7 +31,7 @@ from scoring.priorities import Priority
 from scoring.typed_text import checked_text
 
 OPEN = Alert.State.OPEN
-OWN_SOURCES = ("rule", "watch list", "block list")
+OWN_SOURCES = ("rule", *LIST_SOURCES)
 LONGEST_NAME, LONGEST_REFERENCE, LONGEST_REASON = 60, 200, 1000
 MOST_TRANSACTIONS = 1000
 
@@ -66,7 +66,7 @@ def bring_in_alert(actor: User | None, sent: OutsideAlert) -> tuple[Trigger, boo
     with transaction.atomic():
         Policy.lock()
         if known := Trigger.objects.filter(key=trigger.key).first():
-            _check_same(known, trigger, entity, named)
+            _check_same(known, trigger, entity, sent.transactions)
             return known, False
         if entity and entity.pk is None:
             with audit.locked(), locked_log():
@@ -136,10 +136,11 @@ def _trigger(sent: OutsideAlert, entity: Entity | None) -> Trigger:
     )
 
 
-def _check_same(known: Trigger, sent: Trigger, entity: Entity | None, seqs: list[int]) -> None:
+def _check_same(known: Trigger, sent: Trigger, entity: Entity | None, ids: Sequence[str]) -> None:
     """Or a second hit under a used reference would be lost in silence."""
-    about = known.entity and (known.entity.type, known.entity.value), known.transactions.count()
-    is_same = about == (entity and (entity.type, entity.value), len(seqs))
+    named = set(known.transactions.values_list("transaction__external_id", flat=True))
+    about = known.entity and (known.entity.type, known.entity.value), named
+    is_same = about == (entity and (entity.type, entity.value), set(ids))
     if not is_same or (known.type, known.priority) != (sent.type, sent.priority):
         raise StaleError("That reference was used for another alert, or another priority. Give a new one.")
 

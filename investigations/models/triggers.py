@@ -6,7 +6,9 @@ from django.utils import timezone
 from scoring.priorities import Priority
 from scoring.typologies import Typology
 
-__all__ = ["Trigger", "TriggeredTransaction"]
+__all__ = ["LIST_SOURCES", "Trigger", "TriggeredTransaction"]
+
+LIST_SOURCES = ("watch list", "block list")
 
 
 class Trigger(models.Model):

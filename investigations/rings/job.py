@@ -15,7 +15,7 @@ from investigations.alert_generation.grouping import group_into_alerts
 from investigations.alert_generation.hot_payees import find_hot_payees
 from investigations.alert_generation.priority import recount_closed, update_priorities
 from investigations.alert_generation.rule_hits import raise_rule_alerts, waiting_hits
-from investigations.alert_generation.watched import alert_on_watched
+from investigations.alert_generation.watched import alert_on_watched, alerting_entries
 from investigations.alerts.revisions import record_changes
 from investigations.graph.history_queries import history_queries
 from investigations.models import Alert, AlertItem, Policy, RingCursor
@@ -35,9 +35,9 @@ WRITES_PER_STEP = 1000  # suspicious scores, labels or amendments
 
 def update_stored_rings(progress: Progress = silent) -> None:
     """Catch up with scores, labels, amendments and the threshold. Each step commits together with the cursor."""
-    alert_on_watched()
-    if waiting_hits().exists():
+    if waiting_hits().exists() or alerting_entries().exists():
         _recount_around(reinstate_corrected_rows(), newest_time() or timezone.now())
+        alert_on_watched()
         raise_rule_alerts()
     last_score, last_event, threshold = last_score_id(), last_seq(), Policy.current().threshold
     if not last_score and not AlertItem.objects.exists():  # an alert that was opened by hand needs no score

@@ -1,7 +1,10 @@
+import pytest
+
 from investigations.models import Alert
+from investigations.rules.templates import fitted_templates
 from scoring.models import FeedEvent, RuleHit
 from scoring.priorities import Priority
-from scoring.rules.actions import RuleTerms, create_rule
+from scoring.rules.actions import RuleTerms, create_rule, edit_rule
 from tests.desk import entity_of, ids_in
 
 
@@ -69,3 +72,31 @@ def test_shadow_allow_and_challenge_hits_raise_nothing_and_nor_does_a_row_that_w
     desk.restore(huge)
     desk.run()
     assert [list(ids_in(alert)) for alert in open_alerts()] == [[huge]]
+
+
+@pytest.mark.parametrize(("party", "other"), [("user", "shop"), ("shop", "user")])
+def test_structuring_is_one_alert_on_whichever_party_has_the_transfers(desk, party, other):
+    desk.entities = 'user = { type = "account", role = "payer" }\nshop = { type = "account", role = "payee" }'
+    desk.pay("first", None)
+    desk.run()
+    create_rule(None, "Structuring", fitted_templates()["structuring"].terms({}), "live")
+    ids = [desk.pay(score=None, amount="9500", **{party: "smurf", other: f"bank{number}"}) for number in range(6)]
+    desk.run()
+    assert [(alert.entity_id, ids_in(alert)) for alert in open_alerts()] == [(entity_of("smurf"), set(ids))]
+
+
+def test_structuring_takes_in_a_transfer_that_was_passed_as_no_fraud_but_only_once(desk):
+    rule = live(desk, 'count(by=user, within="3d", where=amount >= 9000) >= 3', typology="structuring")
+    ids = [desk.pay("ann", amount="9500")]
+    desk.run()
+    passed = desk.decide(ids[0], "legitimate")
+    ids += [desk.pay("ann", 0.01, amount="9500") for _ in range(2)]
+    desk.run()
+    assert [(ids_in(alert), alert.at_stake) for alert in open_alerts()] == [(set(ids), 28500)]
+    assert Alert.objects.get(pk=passed.pk).size == 0
+
+    desk.decide(ids[0], "legitimate")
+    edit_rule(None, rule, state="live", note="Again")
+    later = desk.pay("ann", 0.01, amount="9500")
+    desk.run()
+    assert [ids_in(alert) for alert in open_alerts()] == [{later}]

@@ -7,7 +7,8 @@ from investigations.models import Alert, Trigger
 from investigations.queues.budgets import open_alerts
 from investigations.queues.next_alert import neighbour_of
 from scoring.decisions.lists import add_value_to_list, remove_from_list
-from scoring.models import FeedEvent
+from scoring.events.labels import add_labels
+from scoring.models import FeedEvent, Transaction
 from scoring.priorities import Priority
 from scoring.serving.live import answer_transactions
 from tests.desk import ids_in, seq_of
@@ -80,3 +81,35 @@ def test_a_listed_party_raises_an_alert_while_it_is_listed_and_needs_no_model(de
         ("User cy", "watch list", {"c"}),
     ]
     assert "watch" not in str(list(FeedEvent.objects.values()))
+
+
+def test_a_chargeback_closes_a_fraud_rules_alert_but_none_on_laundering_or_a_listed_party(desk):
+    tested, structured = desk.pay("ann", 0.01), desk.pay("bo", 0.01)
+    desk.run()
+    hit([tested])
+    hit([structured], "Structuring", typology="structuring")
+    add_value_to_list(desk.ana, "user", "cy", "watch", "Police request")
+    watched = desk.pay("cy", 0.01, fraud_known=0)
+    desk.store()
+    add_labels(desk.ana, [seq_of(tested), seq_of(structured)], True, "chargeback")
+    desk.run()
+    assert {(*ids_in(alert), alert.priority) for alert in open_alerts()} == {(structured, 2), (watched, 2)}
+    desk.decide(watched, "suspicious")
+    desk.decide(structured, "fraud")
+    desk.run()
+    assert not open_alerts()
+
+
+def test_a_watched_partys_row_that_is_imported_again_keeps_its_verdict(desk):
+    desk.pay("ann", 0.01)
+    desk.run()
+    add_value_to_list(desk.ana, "user", "bo", "watch", "Police request")
+    watched = desk.pay("bo", 0.01)
+    again = [desk.waiting[0] | {"shop": "corrected"}]
+    desk.run()
+    decided = desk.decide(watched, "suspicious")
+    desk.take_back(watched)
+    desk.waiting = again
+    desk.run()
+    assert Transaction.with_voided.filter(external_id=watched).count() == 2
+    assert list(Alert.objects.all()) == [decided]

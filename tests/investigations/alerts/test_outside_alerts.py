@@ -79,3 +79,10 @@ def test_what_is_unclear_is_refused(desk, service, sent, cause):
     refusal = service.post("alerts", HIT | sent)
     assert (refusal.status_code, Alert.objects.count()) == (400, 0)
     assert cause in str(refusal.json()).replace("\\", "")
+
+
+def test_a_used_reference_is_refused_for_another_transaction(desk, service):
+    first, second = desk.pay("ann", None), desk.pay("bo", None)
+    desk.store()
+    answers = [service.post("alerts", HIT | {"transaction": id}).status_code for id in (first, first, second)]
+    assert answers == [201, 200, 409]
