@@ -19,6 +19,7 @@ from investigations.models import Policy
 from jobs import leases
 from jobs.models import Job
 from jobs.queue import enqueue
+from scoring.conditions import store
 from scoring.decisions.amount_limit import OVER_LIMIT
 from scoring.decisions.lists import end_expired
 from scoring.events.log import last_seq
@@ -83,8 +84,9 @@ def renew_snapshots() -> None:
         time.sleep(SECONDS_BETWEEN_RENEWALS)
         try:
             history_cache.renew(SNAPSHOT_REST_SECONDS)
+            store.renew_snapshot()
         except Exception as error:
-            logger.warning("The history snapshot could not be renewed: %s", error)
+            logger.warning("A snapshot could not be renewed: %s", error)
             close_old_connections()
 
 

@@ -58,7 +58,9 @@ class Table:
         self._facts, self._fact_count = np.zeros(0, LOGGED_FACT), 0
         self.relinkings = 0  # how often a correction has changed the entities of earlier lines
         self.fraud_changes = 0  # rises with each event that may change which entities have known fraud
-        self._order = np.zeros(0, np.int64)
+        self.rewrites = 0  # rises with each event that changes what earlier rows saw
+        self.last_imported = NO_LINE  # the last line that came in a file
+        self._order, self._ordered = np.zeros(0, np.int64), 0
 
     @property
     def facts(self) -> NDArray[np.void]:
@@ -72,21 +74,30 @@ class Table:
             raise KeyError("no such transaction")
         return lines
 
+    def link_of(self, term: Term) -> int | None:
+        """If the term is nothing but an entity."""
+        if term.column is None or term.column.origin != "entity":
+            return None
+        return [link.name for link in self.schema.links].index(term.column.name)
+
     def in_time_order(self) -> Ints:
-        """All lines, by time and seq."""
-        known, count = self._order, self.count
-        if len(known) < count:
-            time, seq, new = self.lines.time, self.lines.seq, np.arange(len(known), count)
-            kept = _first_from(time, known, int(time[new].min()))
-            rest = np.concatenate([known[kept:], new])
-            known = self._order = np.concatenate([known[:kept], rest[np.lexsort((seq[rest], time[rest]))]])
-        return known
+        """All lines, by time and seq. The array is reordered when late ones are appended."""
+        first, count, time = self._ordered, self.count, self.lines.time
+        order = self._order = with_room(self._order, count)
+        if first == count - 1 and first and time[first] > time[order[first - 1]]:
+            order[first] = first
+        elif first < count:
+            order[first:count] = np.arange(first, count)
+            rest = order[_first_from(time, order[:first], int(time[first:count].min())) : count]
+            rest[:] = rest[np.lexsort((self.lines.seq[rest], time[rest]))]
+        self._ordered = count
+        return order[:count]
 
     def between(self, since: int, before: int) -> Ints:
         """The lines from one time on and before another, by time and seq, but for voided ones."""
         order, time = self.in_time_order(), self.lines.time
         lines = order[_first_from(time, order, since) : _first_from(time, order, before)]
-        return lines[~self.lines.voided[lines]] if self.lines.voided[: self.count].any() else lines
+        return lines[~self.lines.voided[lines]] if self.lines.voided[: self.count].any() else lines.copy()
 
     def append(self, events: Events, imported: Ints, cutoff: int) -> None:
         """The events up to a cutoff. `imported` has the first and last seq of each span that came in a file."""
@@ -102,6 +113,8 @@ class Table:
         if amended:
             places = np.arange(first, first + len(amended.seq)) + (rows.seq.searchsorted(amended.seq) if rows else 0)
             self._add_amendments(places, amended, count)
+        if len(imported):
+            self._find_imported(first, count)
         self.count, self.cutoff = count, cutoff
         if facts:
             self._add_facts(facts)
@@ -144,7 +157,12 @@ class Table:
         arrays, sizes = snapshot.read(folder, schema, table._arrays())
         table.lines, table.count = Lines._make(arrays[name] for name in Lines._fields), sizes["event"]
         table._facts, table._fact_count, table.cutoff = arrays["facts"], sizes["facts"], int(arrays["cutoff"][0])
+        table._find_imported(0, table.count)
         return table
+
+    def _find_imported(self, first: int, end: int) -> None:
+        if len(found := np.flatnonzero(self.lines.since[first:end] == 0)):
+            self.last_imported = first + int(found[-1])
 
     def _arrays(self) -> snapshot.Arrays:
         lines = {name: array[: self.count] for name, array in self.lines._asdict().items()}
@@ -177,11 +195,12 @@ class Table:
             lines.voided[places[some]] = amended.voided[some]
             differs = lines.voided[replaced] != amended.voided[some]
             earlier = replaced[differs]
-            self.fraud_changes += len(earlier)
+            self.fraud_changes, self.rewrites = self.fraud_changes + len(earlier), self.rewrites + len(earlier)
             while len(earlier):
                 lines.voided[earlier] = ~lines.voided[earlier]
                 earlier = lines.previous[earlier][lines.previous[earlier] != NO_LINE]
         if lines.corrects[places].any():
+            self.rewrites += 1
             for values in (lines.amount, lines.result):
                 self.correct(values, self.count, count)
             relinked = sum(self.correct(values, self.count, count) for values in lines.entities.T)
@@ -214,12 +233,6 @@ class LineRows(Rows):
 
     def __len__(self) -> int:
         return len(self.lines)
-
-    def link_of(self, term: Term) -> int | None:
-        """If the term is nothing but an entity."""
-        if term.column is None or term.column.origin != "entity":
-            return None
-        return [link.name for link in self.table.schema.links].index(term.column.name)
 
 
 def _first_from(times: Ints, order: Ints, time: int) -> int:

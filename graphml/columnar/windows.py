@@ -39,7 +39,7 @@ def window_values(window: Window, rows: LineRows) -> Floats:
     timing = (array[lines[kept]] for array in (stored.time, stored.seq, stored.since, stored.until))
     items = Items._make([*timing, on[kept], weights.take(kept, axis=0), _NONE if codes is None else codes[kept]])
     seqs, own_codes = stored.seq[rows.lines], _NONE if codes is None else np.where(own, codes[past:], BLANK)
-    sums = sweep(items, Questions(stored.time[rows.lines], seqs, seqs, by[past:], own_codes), _length(window))
+    sums = sweep(items, Questions(stored.time[rows.lines], seqs, seqs, by[past:], own_codes), length_of(window))
     if codes is None:
         sums += weights[past:] * own[:, None]
     found = sums[:, 0] + sums[:, 1] / FRACTION if window.function == "total" else sums[:, 0]
@@ -52,7 +52,7 @@ def window_lines(window: Window, row: LineRows) -> Ints:
     return lines[counts & (on == by[-1])]
 
 
-def _length(window: Window) -> int:
+def length_of(window: Window) -> int:
     return min(window.within, LONGEST)
 
 
@@ -75,14 +75,14 @@ def _whole_numbers(numbers: Ints | Floats) -> Ints:
 
 
 def _contents(window: Window, asked: LineRows) -> _Contents:
-    pairs = [(asked.link_of(by), asked.link_of(on)) for by, on in zip(window.by, window.on, strict=True)]
+    pairs = [(asked.table.link_of(by), asked.table.link_of(on)) for by, on in zip(window.by, window.on, strict=True)]
     everything = len(asked.table.schema.links)
     links = next(((by, on) for by, on in pairs if by is not None and on is not None), (everything, everything))
-    rows = asked.with_past(*links, _length(window))
+    rows = asked.with_past(*links, length_of(window))
     reading = Reading(rows)
 
     def values_of(term: Term) -> Floats | Texts | Bools | Ints:
-        if (link := rows.link_of(term)) is not None:
+        if (link := rows.table.link_of(term)) is not None:
             return rows.table.lines.entities[:, link][rows.lines].astype(np.int64)
         found: Floats | Texts | Bools = reading.spread(term.run(reading), term.kind)
         return found

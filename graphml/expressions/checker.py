@@ -22,7 +22,7 @@ from graphml.expressions.parts import TEXTS, Checking, Part, column_term, combin
 from graphml.expressions.row_calls import row_call
 from graphml.expressions.signatures import ENTITY_FACTS, FUNCTIONS, WINDOWS
 from graphml.expressions.syntax import TRUTHS, parse, text_literal
-from graphml.expressions.terms import Condition, EntityFact, Reading, Term, Window
+from graphml.expressions.terms import MOST_KEYS, Condition, EntityFact, Reading, Term, Window
 from graphml.expressions.values import Value
 from graphml.expressions.vocabulary import Vocabulary
 from graphml.expressions.walker import Constant, Operation, Walker
@@ -32,7 +32,6 @@ MOST_PARTS = 400  # not counting values that are written out
 MOST_VALUES = 1_000
 MOST_LEVELS = 60
 MOST_QUESTIONS = 8  # windows and facts of entities
-MOST_KEYS = 3  # in a window's `by`
 _BLANK_WORDS = ("null", "none", "nan", "blank", "empty")
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 _SPELT_OUT = re.compile(r"(?i)(\d+) ?(?:(s)ec|(m)in|(h)[or]|(d)ay|(w)eek)[a-z]*")

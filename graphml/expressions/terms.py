@@ -4,6 +4,7 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -11,6 +12,7 @@ import numpy as np
 from graphml.expressions.columns import Column, Kind
 from graphml.expressions.values import Bools, Floats, Texts, Value
 
+MOST_KEYS = 3  # in a window's `by`
 _HASHED_CARD = re.compile(r"card:[a-z2-7]{24}:(?=\d{4})")
 
 
@@ -86,6 +88,11 @@ class Window:
     on: tuple[Term, ...]  # the same as `by`, unless the expression says otherwise
     within: int  # microseconds
     where: Term | None
+
+    @cached_property
+    def key(self) -> str:
+        """The same for equal windows, and quicker to look up."""
+        return repr(self)
 
 
 @dataclass(frozen=True)

@@ -35,6 +35,7 @@ class StoredRows(LineRows):
     as_decided: bool = False
     scores: dict[int, float] = field(default_factory=dict)  # by seq: those that are not stored yet
     pending: int = 0  # in a window, how many rows at the end ask for it. The others may then be any lines
+    answers: dict[str, Floats] = field(default_factory=dict)  # of the windows that are known already, by their key
 
     def __post_init__(self) -> None:
         self.table = self.store.table
@@ -45,7 +46,7 @@ class StoredRows(LineRows):
         return self.table.lines.seq[self.firsts]
 
     def take(self, places: Ints | Bools | slice) -> Self:
-        return replace(self, firsts=self.firsts[places])
+        return replace(self, firsts=self.firsts[places], answers={})
 
     def column(self, column: Column) -> Floats | Texts:
         stored, lines = self.table.lines, self.lines
@@ -72,12 +73,14 @@ class StoredRows(LineRows):
         return scores
 
     def history(self, question: Window | EntityFact) -> Floats:
-        from graphml.columnar.windows import window_values
-
+        if isinstance(question, Window) and question.key in self.answers:
+            return self.answers[question.key]
         rows, places = self._in_time_order
         if not len(rows):
             return np.zeros(0)
         if isinstance(question, Window):
+            from graphml.columnar.windows import window_values
+
             found = window_values(question, rows)
         else:
             found = self.store.past.fact(question.function, rows.lines, self.store.links[question.entity.name])

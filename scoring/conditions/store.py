@@ -30,7 +30,7 @@ _current: "Store | None" = None
 class Store:
     def __init__(self, schema: Schema) -> None:
         self.table = load_saved(schema, Table.load, SNAPSHOTS) or Table(schema)
-        self.saved_to, self.log = self.table.cutoff, LogState("", 0, None)
+        self.log, self.lock = LogState("", 0, None), _lock
         self.links = {link.name: place for place, link in enumerate(schema.links)}
         self.cells, self.scores = Cells(self.table), Scores(self.table)
         self.entity_values = defaultdict[str, EntityValues](EntityValues)  # by type
@@ -60,7 +60,6 @@ class Store:
         self.log = log._replace(fingerprint=fingerprint(table.cutoff))
         if behind >= LONGEST_TAIL:
             save_snapshot(table, SNAPSHOTS)
-            self.saved_to = table.cutoff
 
 
 def current_store() -> Store:
@@ -77,11 +76,11 @@ def current_store() -> Store:
 
 
 def renew_snapshot() -> None:
-    """For a server's background. A second table is saved, so that no payment waits."""
-    store = current_store()
-    if store.table.cutoff - store.saved_to >= LONGEST_TAIL:
-        store.saved_to = store.table.cutoff
-        Store(store.table.schema).catch_up(store.log)
+    """For a worker's background, so that no page or payment has to read much of the log."""
+    if (log := log_state(0)).last_seq >= LONGEST_TAIL:
+        store = Store(_current_schema())
+        if log.last_seq - store.table.cutoff >= LONGEST_TAIL:
+            store.catch_up(log)
 
 
 def _still_usable(store: Store | None, log: LogState) -> Store | None:

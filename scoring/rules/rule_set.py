@@ -14,8 +14,10 @@ from graphml.expressions.checker import check_condition
 from graphml.expressions.terms import Condition, hits_of
 from graphml.expressions.values import Bools
 from graphml.expressions.vocabulary import Vocabulary
+from scoring.conditions.live_windows import LiveWindows
 from scoring.conditions.parsing import rule_vocabulary
 from scoring.conditions.rows import rows_of
+from scoring.conditions.store import current_store
 from scoring.db import bulk_sql
 from scoring.models import ALERTING, RulePeriod, RuleState
 from scoring.rules.periods import running_periods
@@ -34,9 +36,16 @@ class RuleSet:
     def __init__(self, periods: Sequence[RulePeriod]) -> None:
         self._periods, self._conditions = list[RulePeriod](), list[Condition]()
         self._noted: dict[int, float] = {}
-        if not periods:
-            return
-        vocabulary = rule_vocabulary()
+        if periods:
+            self._compile(periods, rule_vocabulary())
+        self._windows = LiveWindows(self._conditions)
+
+    def prepare(self) -> None:
+        """For a web process's background: does ahead what the next payment would have to wait for."""
+        if self._conditions:
+            self._windows.prepare(current_store())
+
+    def _compile(self, periods: Sequence[RulePeriod], vocabulary: Vocabulary) -> None:
         for period in periods:
             try:
                 self._conditions.append(check_condition(period.version.when, vocabulary))
@@ -56,7 +65,9 @@ class RuleSet:
 
     def _lines(self, seqs: list[int], scores: dict[int, float] | None) -> Bools:
         try:
-            return hits_of(self._conditions, rows_of(seqs, scores, as_decided=True))
+            rows = rows_of(seqs, scores, as_decided=True)
+            self._windows.answer(rows)
+            return hits_of(self._conditions, rows)
         except Exception:
             return np.array([self._line(line, seqs, scores) for line in range(len(self._periods))])
 

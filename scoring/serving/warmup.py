@@ -64,6 +64,7 @@ def _prepare(warmed: int | None) -> int | None:
     with current_history(model.schema if model else None):
         pass
     history_cache.renew(SNAPSHOT_REST_SECONDS)
+    config.rules.prepare()
     if model and config.trained and config.trained.pk != warmed:
         import_module(settings.ROOT_URLCONF)
         warm_up_model(model, config.intake)

@@ -7,6 +7,7 @@ from investigations.rules.backtest import backtest
 from scoring.conditions.parsing import parse_condition
 from scoring.models import RuleHit, Transaction
 from scoring.rules.actions import RuleTerms, create_rule
+from scoring.serving.live_config import current_live_config
 from tests.scoring.files import MAPPING, row, store
 from tests.scoring.serving.shop import Shop
 
@@ -110,6 +111,8 @@ def test_live_hits_equal_the_backtests(seed, api, tmp_path, monkeypatch):
             made = time - timedelta(minutes=pick.choice([0, 0, 0, 30, 300]))
             id, user = f"p{len(sent) + len(batch)}", f"u{pick.randrange(9)}"
             batch.append({"id": id, "time": made.isoformat(), "user": user} | values())
+        if seed % 2:  # as a web process does in the background
+            current_live_config().rules.prepare()
         shop.send(batch)
         sent += batch
         earlier = pick.choice(sent[-12:])

@@ -8,10 +8,11 @@ import pytest
 from django.conf import settings as django_settings
 
 from graphml.clock import DAY, HOUR, to_micros
-from graphml.columnar import chains, sweep
+from graphml.columnar import chains, running_windows, sweep
 from graphml.errors import InputError
 from graphml.expressions.columns import AMOUNT, LABEL, SCORE
-from scoring.conditions import cells, history, scores, store
+from scoring.conditions import cells, history, live_windows, scores, store
+from scoring.conditions.live_windows import LiveWindows
 from scoring.conditions.parsing import current_columns, stored_condition
 from scoring.conditions.rows import all_rows, rows_of
 from scoring.events.benign import mark_benign, unmark_benign
@@ -101,6 +102,7 @@ def ring_verdicts():
 def fresh(settings, monkeypatch):
     settings.RING_VERDICTS = f"{__name__}.ring_verdicts"
     monkeypatch.setattr(store, "_current", None)
+    monkeypatch.setattr(live_windows, "REST_FACTOR", 0)
 
 
 def question(text):
@@ -179,10 +181,13 @@ def test_a_live_row_a_backtest_and_the_reference_agree(seed, tmp_path, monkeypat
         monkeypatch.setattr(history, "ROWS_PER_TURN", 7)
         monkeypatch.setattr(cells, "FEW_LINES", 2)
         monkeypatch.setattr(chains, "LONGEST_DETOUR", 0)
+        monkeypatch.setattr(running_windows, "FEWEST_SLOTS", 2)
+        monkeypatch.setattr(running_windows, "LINES_PER_STEP", 5)
     sent = [drawn_payment(draw, f"file{number}", draw.randrange(20)) for number in range(20)]
     files.store(tmp_path, *sent, mapping=MAPPING)
     questions = [*map(question, WINDOWS), *(question(f"{function}({link})") for function, link in FACTS)]
     live, in_ring, day = {}, [], 15
+    running, from_sums = LiveWindows([stored_condition(f"{text} > 0") for text in WINDOWS]), 0
     for step in range(130):
         day += draw.random() < 0.4
         seq, entity = draw.choice(Transaction.objects.order_by("pk")).seq, draw.choice(Entity.objects.order_by("pk"))
@@ -191,6 +196,11 @@ def test_a_live_row_a_backtest_and_the_reference_agree(seed, tmp_path, monkeypat
                 sent.append(drawn_payment(draw, step, day - (kind == "late") * draw.randrange(12)))
                 seq = send(sent[-1])
                 live[seq] = answers(rows_of([seq], as_decided=True), questions)[0]
+                running.prepare(store.current_store())
+                seqs = draw.sample(sorted(live)[-4:], min(len(live), draw.randint(1, 2)))
+                running.answer(rows := rows_of(seqs, as_decided=True))
+                np.testing.assert_array_equal(answers(rows, questions), [live[each] for each in seqs])
+                from_sums += bool(rows.answers)
             case "amend":
                 row = draw.choice(sent[-10:])
                 row.update(draw.sample(sorted(drawn_values(draw).items()), 2))
@@ -213,6 +223,7 @@ def test_a_live_row_a_backtest_and_the_reference_agree(seed, tmp_path, monkeypat
 
     backtest = check_against_reference(questions, draw)
     np.testing.assert_array_equal([backtest[seq] for seq in live], list(live.values()))
+    assert from_sums > len(live) / 2
 
     taken = draw.sample(sorted(backtest), 8)
     take_back_rows(None, taken, "sent by mistake")
@@ -270,6 +281,38 @@ def test_a_hub_ties_nobody_and_is_still_counted(tmp_path, monkeypatch):
     monkeypatch.setattr(history, "MOST_STEPS", 1000)
     with pytest.raises(InputError, match="shorter period"):
         rows.history(question("cluster_size(payer)"))
+
+
+def test_running_windows_give_way_to_what_they_cannot_follow_and_are_built_anew(tmp_path):
+    files.store(tmp_path, *(payment(n, n) for n in range(5)), mapping=MAPPING)
+    text = 'count(by=payer, within="10h")'
+    running = LiveWindows([stored_condition(f"{text} > 0")])
+
+    def pay(name, hours, then=lambda: None):
+        running.prepare(store.current_store())
+        seq = send(payment(name, hours))
+        then()
+        running.answer(rows := rows_of([seq], as_decided=True))
+        return rows.history(question(text))[0], bool(rows.answers)
+
+    assert pay("a", 5) == (6, True)
+    assert pay("b", 6, lambda: take_back_rows(None, [1], "sent by mistake")) == (6, False)
+    assert pay("c", 7) == (7, True)
+    assert pay("d", 8, lambda: files.store(tmp_path, payment("file", 3), mapping=MAPPING)) == (9, False)
+    assert pay("e", 9) == (10, True)
+    assert pay("far ahead", 9000) == (1, True)
+    assert pay("f", 11) == (10, True)
+    assert pay("long ago", -100) == (1, False)
+
+
+def test_a_worker_saves_the_columns_once_the_log_has_run_ahead(tmp_path, monkeypatch):
+    monkeypatch.setattr(store, "LONGEST_TAIL", 3)
+    saved_to = []
+    for hour in range(7):
+        files.store(tmp_path, payment(hour, hour), mapping=MAPPING)
+        store.renew_snapshot()
+        saved_to.append(store.Store(store.current_store().table.schema).table.cutoff)
+    assert saved_to == [0, 0, 3, 3, 3, 6, 6]
 
 
 def test_a_new_process_starts_from_saved_columns_which_may_be_lost_or_damaged(tmp_path, monkeypatch):

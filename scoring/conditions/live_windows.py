@@ -1,0 +1,53 @@
+"""Keeps the running rules' windows ready for live rows. They are built in the background, and no request waits."""
+
+import time
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from graphml.expressions.terms import Condition, EntityFact, Window
+from graphml.history.events import Ints
+from scoring.conditions.rows import StoredRows
+from scoring.conditions.store import Store
+
+if TYPE_CHECKING:
+    from graphml.columnar.running_windows import RunningWindows
+
+REST_FACTOR = 10  # times as long as a build took, before the next
+
+
+class LiveWindows:
+    def __init__(self, conditions: Sequence[Condition]) -> None:
+        questions = {each for condition in conditions for each in condition.questions}
+        self._windows = [each for each in questions if isinstance(each, Window)]
+        self._facts = [each for each in questions if isinstance(each, EntityFact)]
+        self._running: RunningWindows | None = None
+        self._rested_at = 0.0
+
+    def answer(self, rows: StoredRows) -> None:
+        """Give the rows their windows' values if those are at hand. Otherwise the rows work each out when asked."""
+        if (running := self._running) and running.table is rows.table:
+            rows.answers = running.values(rows.firsts)
+
+    def prepare(self, store: Store) -> None:
+        if not store.table.count:
+            return
+        first_row = StoredRows(store, np.zeros(1, np.int64), as_decided=True)
+        for fact in self._facts:  # this links new lines, and takes in new labels
+            first_row.history(fact)
+        if self._windows and time.monotonic() >= self._rested_at:
+            self._renew(store)
+
+    def _renew(self, store: Store) -> None:
+        if (running := self._running) and running.table is store.table and not running.is_worn:
+            running.answered = running.missed = 0
+            return
+        from graphml.columnar.running_windows import RunningWindows
+
+        def read(lines: Ints, is_pending: bool) -> StoredRows:
+            return StoredRows(store, lines, as_decided=True, pending=is_pending * len(lines))
+
+        start = time.monotonic()
+        self._running = RunningWindows(self._windows, store.table, read, store.lock)
+        self._rested_at = time.monotonic() + REST_FACTOR * (time.monotonic() - start)
