@@ -42,31 +42,22 @@ class Questions(NamedTuple):
 
 def sweep(items: Items, questions: Questions, within: int) -> Ints:
     """[questions, parts]: the sums of the weights of items that are less than `within` old."""
-    # An item matters to the log's axis only if some question after it has a cutoff that it doesn't count for.
-    lowest = np.append(np.minimum.accumulate(questions.cutoff[::-1])[::-1], NEVER)
-    candidates = np.flatnonzero(items.since > lowest[0])
-    late = candidates[items.since[candidates] > lowest[_first_after(items, candidates, questions)]]
+    holds = np.ones(len(items.time), np.bool_)
+    _unmark_late(items, questions, holds)
+    late = np.flatnonzero(~holds)
     ended = np.flatnonzero(items.until <= min(questions.cutoff.max(initial=0), NEVER - 1))
     seqs = np.concatenate([items.since[late], items.until[ended]])
     by_seq = np.argsort(seqs, kind="stable")
     toggled, order = np.concatenate([late, ended])[by_seq], np.arange(len(questions.time))
-    reached = seqs[by_seq].searchsorted(questions.cutoff, "right")
-    if (np.diff(reached) < 0).any():
+    reached = seqs[by_seq].searchsorted(questions.cutoff, "right") if len(seqs) else np.zeros(len(order), np.int64)
+    if (reached[1:] < reached[:-1]).any():
         place = order + items.time.searchsorted(questions.time) + items.time.searchsorted(questions.time - within)
         order = np.argsort(place // BLOCK * (len(seqs) + 1) + reached, kind="stable")
 
-    holds = np.ones(len(items.time), np.bool_)
-    holds[late] = False
     sums = np.zeros((max(items.key.max(initial=0), questions.key.max(initial=0)) + 1, items.weights.shape[1]), np.int64)
     tallies = np.zeros(max(items.value.max(initial=0), questions.value.max(initial=0)) + 1, np.int32)
     out = np.zeros((len(order), sums.shape[1]), np.int64)
     _sweep(items, questions, within, order, toggled, reached, holds, sums, tallies, out)
-    return out
-
-
-def _first_after(items: Items, chosen: Ints, questions: Questions) -> Ints:
-    out = np.empty(len(chosen), np.int64)
-    _find_first_after(items, chosen, questions, out)
     return out
 
 
@@ -77,12 +68,13 @@ def _is_before(items: Items, item: int, questions: Questions, at: int) -> bool:
 
 
 @kernel
-def _find_first_after(items: Items, chosen: Ints, questions: Questions, out: Ints) -> None:
-    at = 0
-    for place, item in enumerate(chosen):
-        while at < len(questions.time) and not _is_before(items, item, questions, at):
-            at += 1
-        out[place] = at
+def _unmark_late(items: Items, questions: Questions, holds: NDArray[np.bool_]) -> None:
+    """An item matters to the log's axis only if some question after it has a cutoff that it doesn't count for."""
+    at, lowest = len(questions.time), NEVER
+    for item in range(len(holds) - 1, -1, -1):
+        while at > 0 and _is_before(items, item, questions, at - 1):
+            at, lowest = at - 1, min(lowest, questions.cutoff[at - 1])
+        holds[item] = items.since[item] <= lowest
 
 
 @inlined

@@ -9,6 +9,7 @@ from graphml.columnar.table import NEVER, LineRows
 from graphml.expressions.terms import Reading, Term, Window
 from graphml.expressions.values import BLANK, Bools, Floats, Texts, in_one_dictionary
 from graphml.history.events import Ints
+from graphml.history.jit import kernel
 
 LARGEST = 1e15  # a number beyond it counts as this much
 FRACTION = 1e9
@@ -33,15 +34,16 @@ def window_values(window: Window, rows: LineRows) -> Floats:
     if len(rows) == 1:  # its past is just what it sees, so nothing has to slide
         return np.array([np.nan if by[-1] == BLANK else _of_all(window, counts & (on == by[-1]), values)])
 
-    stored, kept, own = rows.table.lines, np.flatnonzero(counts[:past]), counts[past:] & (on[past:] == by[past:])
+    kept = slice(past) if counts[:past].all() else np.flatnonzero(counts[:past])
+    stored, counted, own = rows.table.lines, lines[kept], counts[past:] & (on[past:] == by[past:])
     codes = paired(on, np.where(counts, values, BLANK)) if window.function == "distinct" else None
     weights = _whole_numbers(values) if window.function == "total" else np.ones((len(lines), 1), np.int64)
-    timing = (array[lines[kept]] for array in (stored.time, stored.seq, stored.since, stored.until))
-    items = Items._make([*timing, on[kept], weights.take(kept, axis=0), _NONE if codes is None else codes[kept]])
+    timing = (array.take(counted) for array in (stored.time, stored.seq, stored.since, stored.until))
+    items = Items._make([*timing, on[kept], weights[kept], _NONE if codes is None else codes[kept]])
     seqs, own_codes = stored.seq[rows.lines], _NONE if codes is None else np.where(own, codes[past:], BLANK)
     sums = sweep(items, Questions(stored.time[rows.lines], seqs, seqs, by[past:], own_codes), length_of(window))
     if codes is None:
-        sums += weights[past:] * own[:, None]
+        np.add(sums, weights[past:], out=sums, where=own[:, None])
     found = sums[:, 0] + sums[:, 1] / FRACTION if window.function == "total" else sums[:, 0]
     return np.where(by[past:] == BLANK, np.nan, found)
 
@@ -68,10 +70,16 @@ def _of_all(window: Window, counts: Bools, values: Ints | Floats) -> float:
 
 def _whole_numbers(numbers: Ints | Floats) -> Ints:
     """[numbers, 2]: the whole part, and the fraction to nine places. A blank gives the least, and never counts."""
-    fraction, whole = np.modf(np.fmin(np.fmax(numbers, -LARGEST), LARGEST))
     parts = np.empty((len(numbers), 2), np.int64)
-    parts[:, 0], parts[:, 1] = whole, np.rint(fraction * FRACTION)
+    _split(np.asarray(numbers, np.float64), parts)
     return parts
+
+
+@kernel
+def _split(numbers: Floats, parts: Ints) -> None:
+    for at, given in enumerate(numbers):
+        number = min(given, LARGEST) if given > -LARGEST else -LARGEST
+        parts[at, 0], parts[at, 1] = int(number), int(np.rint((number - int(number)) * FRACTION))
 
 
 def _contents(window: Window, asked: LineRows) -> _Contents:

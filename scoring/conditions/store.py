@@ -10,6 +10,7 @@ from graphml.columnar.table import Table
 from graphml.history.events import Ints
 from graphml.history.schema import Schema
 from scoring.conditions.cells import Cells, EntityValues
+from scoring.conditions.parsing import current_columns
 from scoring.conditions.scores import Scores
 from scoring.db import bulk_sql
 from scoring.events.log import LogState, fingerprint, log_state
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 
 SNAPSHOTS = "columns"
 LONGEST_TAIL = 50_000  # events after the snapshot, from which a new one is saved
+MOST_SAVED_FEATURES = 12  # the others are saved when they are first used
 
 _lock = threading.RLock()  # for appending to a table, and for walking its chains
 _current: "Store | None" = None
@@ -81,6 +83,9 @@ def renew_snapshot() -> None:
         store = Store(_current_schema())
         if log.last_seq - store.table.cutoff >= LONGEST_TAIL:
             store.catch_up(log)
+            features = [column for column in current_columns().all if column.origin == "feature"]
+            for column in features[:MOST_SAVED_FEATURES]:
+                Cells(store.table).of(column, np.zeros(0, np.int64), often=True)
 
 
 def _still_usable(store: Store | None, log: LogState) -> Store | None:
