@@ -1,6 +1,6 @@
 """The windows of the running rules, kept up as payments come, so that one at a hub costs no more than any other."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from contextlib import AbstractContextManager
 
 import numpy as np
@@ -8,7 +8,7 @@ import numpy as np
 from graphml.clock import DAY
 from graphml.columnar import running_sums
 from graphml.columnar.running_sums import NO_INPUT, Sums, copy_slots, count_seen, read_sums
-from graphml.columnar.table import NEVER, NO_LINE, LineRows, Table, with_room
+from graphml.columnar.table import NEVER, NO_LINE, LineRows, with_room
 from graphml.columnar.windows import length_of
 from graphml.expressions import values
 from graphml.expressions.columns import RESULT, Kind
@@ -23,18 +23,15 @@ LINES_PER_STEP = 50_000
 FEWEST_SLOTS = 1024
 _FUNCTIONS = {"count": running_sums.COUNT, "total": running_sums.TOTAL, "distinct": running_sums.DISTINCT}
 
-ReadLines = Callable[[Ints, bool], LineRows]  # some lines, and whether their results count as pending
-
 
 class RunningWindows:
     """It gives what `window_values` does, for live rows that are near the last one in time and in the log."""
 
-    def __init__(
-        self, windows: Iterable[Window], table: Table, read: ReadLines, lock: AbstractContextManager[object]
-    ) -> None:
-        """The table has a line. Whoever appends to it holds the lock, which is taken here only for a moment."""
+    def __init__(self, windows: Iterable[Window], rows: LineRows, lock: AbstractContextManager[object]) -> None:
+        """`rows` are any of the table's. Whoever appends to it holds the lock, which a build takes only briefly."""
         by_length = sorted(set(windows), key=length_of)
-        self.table, self._read, self._lock = table, read, lock
+        self.table = table = rows.table
+        self._lock = lock
         self._keys, self._longest = [window.key for window in by_length], length_of(by_length[-1])
         self._terms: dict[tuple[Term, bool], int] = {}  # with whether results are pending
         plan = np.array([self._planned(window) for window in by_length], np.int64)
@@ -49,7 +46,7 @@ class RunningWindows:
         terms, slots = np.zeros((0, len(self._terms)), np.int64), np.zeros((FEWEST_SLOTS, 3), np.int64)
         numbers, starts = terms.view(np.float64), np.zeros((len(plan), 2), np.int64)
         self._sums = Sums(plan, terms, numbers, first, slots, np.zeros(1, np.int64), np.array([viewer]), starts)
-        self._fill_terms(count)
+        self._fill_terms(rows, count)
         times = lines.time[recent]
         recent = recent[(times < time) | ((times == time) & (lines.seq[recent] < lines.seq[viewer]))]
         for place, window in enumerate(by_length):
@@ -65,11 +62,11 @@ class RunningWindows:
         """Whether new ones would serve better, or take less memory."""
         return self.missed > self.answered or self.table.count > self._worn_at or self.table.rewrites != self._rewrites
 
-    def values(self, rows: Ints) -> dict[str, Floats]:
+    def values(self, rows: LineRows) -> dict[str, Floats]:
         """By each window's key, for some first lines. It is empty if they are out of reach."""
         out = np.empty((len(self._keys), len(rows)))
         with self._lock:
-            if self._is_near(rows) and self._answer(rows, out):
+            if self._is_near(rows.lines) and self._answer(rows, out):
                 self.answered += 1
                 return dict(zip(self._keys, out, strict=True))
             self.missed += 1
@@ -83,10 +80,10 @@ class RunningWindows:
             return False
         return first >= self._sums.first and min(table.lines.time[rows].tolist()) - self._longest >= self._oldest
 
-    def _answer(self, rows: Ints, out: Floats) -> bool:
-        self._fill_terms(self.table.count)
+    def _answer(self, rows: LineRows, out: Floats) -> bool:
+        self._fill_terms(rows, self.table.count)
         lines, order, most_steps = self.table.lines, self.table.in_time_order(), MOST_STEPS + STEPS_PER_VALUE * out.size
-        while (needed := read_sums(lines, self._sums, order, rows, most_steps, out)) > 0:
+        while (needed := read_sums(lines, self._sums, order, rows.lines, most_steps, out)) > 0:
             self._make_room(needed)
         return needed == running_sums.DONE
 
@@ -110,14 +107,14 @@ class RunningWindows:
             copy_slots(self._sums.slots, larger)
             self._sums = self._sums._replace(slots=larger)
 
-    def _fill_terms(self, count: int) -> None:
+    def _fill_terms(self, rows: LineRows, count: int) -> None:
         first = self._sums.first
         if count - first > len(self._sums.terms):
             terms = with_room(self._sums.terms, count - first)
             self._sums = self._sums._replace(terms=terms, numbers=terms.view(np.float64))
         for start in range(self._filled, count, LINES_PER_STEP):
             lines = np.arange(start, min(start + LINES_PER_STEP, count))
-            readings = Reading(self._read(lines, False)), Reading(self._read(lines, True))
+            readings = Reading(rows.others(lines, False)), Reading(rows.others(lines, True))
             places = start - first if len(lines) == 1 else lines - first
             with np.errstate(all="ignore"):
                 for (term, is_pending), column in self._terms.items():

@@ -231,6 +231,10 @@ class LineRows(Rows):
     def with_past(self, by: int, on: int, within: int) -> "LineRows":
         """The lines that `chains.gather` finds for these, or more, by time and seq. Then these, as pending."""
 
+    @abstractmethod
+    def others(self, lines: Ints, are_pending: bool) -> "LineRows":
+        """Any lines of the table, with their own values or with their results pending."""
+
     def __len__(self) -> int:
         return len(self.lines)
 

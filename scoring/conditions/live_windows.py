@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from graphml.expressions.terms import Condition, EntityFact, Window
-from graphml.history.events import Ints
 from scoring.conditions.rows import StoredRows
 from scoring.conditions.store import Store
 
@@ -28,26 +27,25 @@ class LiveWindows:
     def answer(self, rows: StoredRows) -> None:
         """Give the rows their windows' values if those are at hand. Otherwise the rows work each out when asked."""
         if (running := self._running) and running.table is rows.table:
-            rows.answers = running.values(rows.firsts)
+            rows.answers = running.values(rows)
 
     def prepare(self, store: Store) -> None:
         if not store.table.count:
             return
         first_row = StoredRows(store, np.zeros(1, np.int64), as_decided=True)
-        for fact in self._facts:  # this links new lines, and takes in new labels
-            first_row.history(fact)
+        for question in [*self._facts, *self._windows[:1]]:  # this links new lines, and takes in new labels
+            first_row.history(question)
         if self._windows and time.monotonic() >= self._rested_at:
-            self._renew(store)
+            self._renew(first_row)
 
-    def _renew(self, store: Store) -> None:
-        if (running := self._running) and running.table is store.table and not running.is_worn:
+    def _renew(self, rows: StoredRows) -> None:
+        if (running := self._running) and running.table is rows.table and not running.is_worn:
             running.answered = running.missed = 0
             return
         from graphml.columnar.running_windows import RunningWindows
 
-        def read(lines: Ints, is_pending: bool) -> StoredRows:
-            return StoredRows(store, lines, as_decided=True, pending=is_pending * len(lines))
-
         start = time.monotonic()
-        self._running = RunningWindows(self._windows, store.table, read, store.lock)
+        self._running = RunningWindows(self._windows, rows, rows.store.lock)
+        for question in [*self._facts, *self._windows]:  # loads what only a list or a miss would
+            rows.take(np.zeros(2, np.int64)).history(question)
         self._rested_at = time.monotonic() + REST_FACTOR * (time.monotonic() - start)

@@ -19,11 +19,13 @@ from graphml.expressions.columns import Column
 from graphml.expressions.terms import EntityFact, Window
 from graphml.expressions.values import Bools, Dictionary, Floats, Texts
 from graphml.history.events import PENDING, RESULTS, Ints
+from scoring.conditions.arrival import Arrival
 from scoring.conditions.named_lists import on_list
 from scoring.conditions.store import Store, current_store
 from scoring.models import FRAUD, LEGITIMATE
 
 MOST_MEMBERS = 500
+_BUILT_IN_CELLS = columns.ID.name, columns.CURRENCY.name
 _RESULTS = Dictionary(sorted(RESULTS, key=RESULTS.__getitem__))
 _LABELS = Dictionary((LEGITIMATE, FRAUD))  # by GOOD and BAD
 
@@ -36,6 +38,7 @@ class StoredRows(LineRows):
     scores: dict[int, float] = field(default_factory=dict)  # by seq: those that are not stored yet
     pending: int = 0  # in a window, how many rows at the end ask for it. The others may then be any lines
     answers: dict[str, Floats] = field(default_factory=dict)  # of the windows that are known already, by their key
+    arrival: Arrival | None = None  # of just these rows
 
     def __post_init__(self) -> None:
         self.table = self.store.table
@@ -46,14 +49,21 @@ class StoredRows(LineRows):
         return self.table.lines.seq[self.firsts]
 
     def take(self, places: Ints | Bools | slice) -> Self:
-        return replace(self, firsts=self.firsts[places], answers={})
+        return replace(self, firsts=self.firsts[places], answers={}, arrival=None)
+
+    def others(self, lines: Ints, are_pending: bool) -> "StoredRows":
+        arrival = self.arrival if self.arrival and lines.tolist() == self.lines.tolist() else None
+        return StoredRows(self.store, lines, as_decided=True, pending=are_pending * len(lines), arrival=arrival)
 
     def column(self, column: Column) -> Floats | Texts:
         stored, lines = self.table.lines, self.lines
+        is_cell = column.origin == "feature" or (column.origin == "built-in" and column.name in _BUILT_IN_CELLS)
+        if self.arrival and (is_cell or column.origin == "entity"):
+            return self.arrival.texts(column)
         if column.origin == "entity":
             ids = stored.entities[:, self.store.links[column.name]][lines]
             return self.store.entity_values[column.entity_type].of(ids)
-        if column.origin == "feature" or column.name in (columns.ID.name, columns.CURRENCY.name):
+        if is_cell:
             return self.store.cells.of(column, lines, often=bool(self.pending))
         if column == columns.AMOUNT:
             return stored.amount[lines]
@@ -120,8 +130,13 @@ def all_rows(since: datetime | None = None, until: datetime | None = None, as_de
     return StoredRows(store, lines[store.table.lines.previous[lines] == NO_LINE], as_decided)
 
 
-def rows_of(seqs: Iterable[int], scores: dict[int, float] | None = None, as_decided: bool = False) -> StoredRows:
+def rows_of(
+    seqs: Iterable[int],
+    scores: dict[int, float] | None = None,
+    as_decided: bool = False,
+    arrival: Arrival | None = None,
+) -> StoredRows:
     """In the order asked for. `scores` has those of a live request, which are not stored yet."""
-    store = current_store()
+    store = current_store(arrival)
     wanted = seqs.astype(np.int64, copy=False) if isinstance(seqs, np.ndarray) else np.fromiter(seqs, np.int64)
-    return StoredRows(store, store.table.lines_of(wanted), as_decided, scores or {})
+    return StoredRows(store, store.table.lines_of(wanted), as_decided, scores or {}, arrival=arrival)

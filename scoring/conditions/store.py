@@ -9,6 +9,7 @@ import numpy as np
 from graphml.columnar.table import Table
 from graphml.history.events import Ints
 from graphml.history.schema import Schema
+from scoring.conditions.arrival import Arrival
 from scoring.conditions.cells import Cells, EntityValues
 from scoring.conditions.parsing import current_columns
 from scoring.conditions.scores import Scores
@@ -25,6 +26,7 @@ SNAPSHOTS = "columns"
 LONGEST_TAIL = 50_000  # events after the snapshot, from which a new one is saved
 MOST_SAVED_FEATURES = 12  # the others are saved when they are first used
 
+_NO_SPANS = np.zeros((0, 2), np.int64)
 _lock = threading.RLock()  # for appending to a table, and for walking its chains
 _current: "Store | None" = None
 
@@ -52,9 +54,11 @@ class Store:
         with _lock:
             return self.table.between(since, before)
 
-    def catch_up(self, log: LogState) -> None:
+    def catch_up(self, log: LogState, arrival: Arrival | None = None) -> None:
         table, behind = self.table, log.last_seq - self.table.cutoff
-        if behind > 0:
+        if arrival and behind == len(arrival.links) and log.last_seq == max(arrival.links, default=None):
+            table.append(arrival.events(table.schema), _NO_SPANS, log.last_seq)
+        elif behind > 0:
             sql = "SELECT first_seq, last_seq FROM scoring_importspan WHERE last_seq > %s ORDER BY first_seq"
             imported = np.array(bulk_sql.fetch(sql, [table.cutoff]), np.int64)
             for events in read_events(table.schema, table.cutoff, log.last_seq):
@@ -64,7 +68,7 @@ class Store:
             save_snapshot(table, SNAPSHOTS)
 
 
-def current_store() -> Store:
+def current_store(arrival: Arrival | None = None) -> Store:
     """With every committed event. Other threads may append to it, which changes nothing that a stored row saw."""
     global _current
     with _lock:
@@ -72,7 +76,7 @@ def current_store() -> Store:
         log = log_state(store.table.cutoff if store else 0)
         if store is None or store.log != log:
             store = _still_usable(store, log) or Store(_current_schema())
-            store.catch_up(log if store.table.cutoff <= log.last_seq else log_state(0))
+            store.catch_up(log if store.table.cutoff <= log.last_seq else log_state(0), arrival)
         _current = store
         return store
 

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -32,6 +33,9 @@ class LogState(NamedTuple):
     mapping: int | None  # the current version
 
 
+_kept_states: ContextVar[dict[int, LogState]] = ContextVar("kept_states")  # by cutoff
+
+
 @contextmanager
 def locked_log() -> Iterator[LockedLog]:
     """A database transaction in which nobody else appends. Whoever also audits does that first, against deadlock."""
@@ -48,7 +52,22 @@ def last_seq() -> int:
     return EventLog.objects.values_list("last_seq", flat=True).first() or 0
 
 
+@contextmanager
+def log_states_kept() -> Iterator[None]:
+    """For a request that has done its writing: its history and its rules then share what they ask of the log."""
+    token = _kept_states.set({})
+    try:
+        yield
+    finally:
+        _kept_states.reset(token)
+
+
 def log_state(cutoff: int) -> LogState:
+    kept = _kept_states.get({})
+    return kept.get(cutoff) or kept.setdefault(cutoff, _read_log_state(cutoff))
+
+
+def _read_log_state(cutoff: int) -> LogState:
     last = "WHERE seq <= %s ORDER BY seq DESC LIMIT 1"
     row = f"seq || ' ' || ({bulk_sql.micros('time')}) || ' ' || external_id"  # the rest may be amended
     amendment = f"seq || ' ' || transaction_id || ' ' || ({bulk_sql.micros('made_at')})"

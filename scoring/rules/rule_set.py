@@ -14,6 +14,7 @@ from graphml.expressions.checker import check_condition
 from graphml.expressions.terms import Condition, hits_of
 from graphml.expressions.values import Bools
 from graphml.expressions.vocabulary import Vocabulary
+from scoring.conditions.arrival import Arrival
 from scoring.conditions.live_windows import LiveWindows
 from scoring.conditions.parsing import rule_vocabulary
 from scoring.conditions.rows import rows_of
@@ -53,19 +54,20 @@ class RuleSet:
             except Exception as error:
                 self._note_failure(period, error)
 
-    def hits(self, seqs: list[int], scores: dict[int, float] | None = None) -> Hits:
-        """`scores` has those that are not stored yet."""
+    def hits(self, seqs: list[int], scores: dict[int, float] | None = None, arrival: Arrival | None = None) -> Hits:
+        """`scores` has those that are not stored yet. An arrival has just these rows."""
         if not (self._periods and seqs):
             return {}
         found: Hits = defaultdict(list)
-        for line, place in zip(*(each.tolist() for each in self._lines(seqs, scores).nonzero()), strict=True):
+        lines, places = self._lines(seqs, scores, arrival).nonzero()
+        for line, place in zip(lines.tolist(), places.tolist(), strict=True):
             if not self._periods[line].version.has_expired:
                 found[seqs[place]].append(self._periods[line])
         return found
 
-    def _lines(self, seqs: list[int], scores: dict[int, float] | None) -> Bools:
+    def _lines(self, seqs: list[int], scores: dict[int, float] | None, arrival: Arrival | None) -> Bools:
         try:
-            rows = rows_of(seqs, scores, as_decided=True)
+            rows = rows_of(seqs, scores, as_decided=True, arrival=arrival)
             self._windows.answer(rows)
             return hits_of(self._conditions, rows)
         except Exception:

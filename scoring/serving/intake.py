@@ -11,6 +11,7 @@ import polars as pl
 from graphml.data.canonical_names import quoted
 from graphml.data.entities import FORMER
 from graphml.data.fast_path import FastPathRows
+from scoring.conditions.arrival import Arrival
 from scoring.db.write_lock import writing
 from scoring.errors import ConflictError, RowProblem, RowsError
 from scoring.events.amendments import as_json
@@ -30,6 +31,7 @@ class StoredRequest:
     seqs: list[int]
     new: dict[int, Links]  # by seq, the transactions that this request added
     amounts: dict[int, float]  # by seq, in the base currency
+    arrival: Arrival | None  # if every row was new
 
 
 def store_rows(intake: IntakeConfig, rows: FastPathRows) -> StoredRequest:
@@ -91,7 +93,8 @@ def _write(
             sent = sent.filter(~pl.int_range(pl.len()).is_in(left_out))
         store_details(sent, intake.mapping)
     amounts = dict(zip(plan.seqs, columns["base_amount"], strict=True))
-    stored = StoredRequest(list(columns["id"]), list(plan.seqs), new, amounts)
+    arrival = Arrival(new, columns) if len(new) == len(plan.seqs) else None
+    stored = StoredRequest(list(columns["id"]), list(plan.seqs), new, amounts, arrival)
     if rows.sequels:
         seqs, _ = intake.writer.write_sequels(log, rows.sequels)
         for place, name in sorted({(place, name) for place, name, *_ in rows.sequels}):

@@ -12,6 +12,7 @@ from graphml.errors import InputError
 from scoring.decisions.policy import Reply
 from scoring.decisions.reasons import brief_reasons
 from scoring.errors import RowsError, problems_in
+from scoring.events.log import log_states_kept
 from scoring.features.history import current_history
 from scoring.models import Transaction
 from scoring.rules.met_rules import live_rules_among
@@ -52,10 +53,12 @@ def _answer(config: LiveConfig, stored: StoredRequest, earlier: list[int]) -> di
         for seq, links, amount in rows.values_list("seq", "entities", "base_amount"):
             entities[seq], amounts[seq] = links, amount
         scores = newest_scores(earlier)
-    fresh, reasons, cutoff = _score(config, [seq for seq in entities if seq not in scores])
-    scores |= fresh
+    with log_states_kept():
+        fresh, reasons, cutoff = _score(config, [seq for seq in entities if seq not in scores])
+        scores |= fresh
+        probabilities = {seq: score for seq, (_, score) in scores.items()}
+        hits = config.rule_hits(list(entities), probabilities, None if earlier else stored.arrival)
     listed = config.list_matches(entities)
-    hits = config.rule_hits(list(entities), {seq: score for seq, (_, score) in scores.items()})
     met = {seq: live_rules_among(periods) for seq, periods in hits.items()}
     replies = {
         seq: config.policy.reply(

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from graphml.data.api_rows import ApiRows
 from graphml.data.card_ids import IdCheck
+from scoring.conditions.arrival import Arrival
 from scoring.conditions.named_lists import NEWEST_CHANGE, lists_as_of
 from scoring.db import bulk_sql
 from scoring.decisions.list_matches import NEWEST_PATTERN, ListMatch, list_matches, pattern_index
@@ -67,9 +68,9 @@ class LiveConfig:
     def list_matches(self, rows: dict[int, Links]) -> dict[int, list[ListMatch]]:
         return list_matches(rows, self.intake.schema, self.patterns)
 
-    def rule_hits(self, seqs: list[int], scores: dict[int, float]) -> Hits:
+    def rule_hits(self, seqs: list[int], scores: dict[int, float], arrival: Arrival | None) -> Hits:
         with lists_as_of(self.list_change):
-            return self.rules.hits(seqs, scores)
+            return self.rules.hits(seqs, scores, arrival)
 
     def model(self) -> "Model | None":
         if self.trained is None:

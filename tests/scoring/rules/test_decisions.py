@@ -1,3 +1,4 @@
+import re
 from itertools import combinations, product
 
 import pytest
@@ -16,6 +17,7 @@ from scoring.rules.actions import RuleTerms, create_rule, edit_rule
 from scoring.rules.met_rules import MetRule
 from scoring.serving import batch
 from scoring.serving.batch import score_pending
+from scoring.serving.live_config import current_live_config
 from tests.scoring.files import MAPPING, row, store
 
 
@@ -133,6 +135,19 @@ def test_a_payment_asks_nothing_of_the_rules_tables_unless_it_hits(shop):
     assert asked("a") == 1  # the one query for the mapping, the model and the thresholds
     live("Large", "amount > 100", "block")
     assert asked("b") == 1
+
+
+def test_windows_and_columns_cost_a_payment_no_query_about_transactions(shop):
+    when = 'count(by=card, within="1d", where=note == "gift") == 2 and starts_with(user, "an") and id != "third"'
+    live("Gifts", when, "review")
+    current_live_config().rules.prepare()
+    gift = {"time": "2025-01-01T11:00:00Z", "amount": 5, "user": "ann", "card": "c9", "note": "gift"}
+    assert shop.send(gift | {"id": "one"})["decision"] != "review"
+    with CaptureQueriesContext(connection) as queries:
+        assert shop.send(gift | {"id": "two"})["decision"] == "review"
+    assert not [
+        each for each in queries if re.search(r"scoring_importspan|t\.features|SELECT id, value FROM", each["sql"])
+    ]
 
 
 def test_challenge_is_in_no_figure_until_a_rule_has_it(shop):
