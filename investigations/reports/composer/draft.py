@@ -66,7 +66,7 @@ def _retraction(sheet: Evidence, names: Names) -> Passages:
             retraction.withdrawal(sheet),
             summary.extent(sheet, names, "this report") if is_on_record else retraction.extent(sheet),
         ],
-        Topic.SUBJECTS: [retraction.cleared(sheet, names), summary.others(names)],
+        Topic.SUBJECTS: [retraction.cleared(sheet, names), summary.others(names) if is_on_record else ()],
         Topic.MOVEMENT: Movement(sheet, names).passages() if is_on_record else [],
     }
 

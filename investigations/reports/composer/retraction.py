@@ -7,7 +7,7 @@ from graphml.humanize import were
 from investigations.activity import ReviewStatus
 from investigations.reports.composer import figures
 from investigations.reports.composer.names import Names
-from investigations.reports.composer.statements import Statement, say
+from investigations.reports.composer.statements import Statement, infer, say
 from investigations.reports.composer.summary import NAMES_IN_A_SENTENCE
 from investigations.reports.evidence import Evidence
 from investigations.reports.evidence_items import ALL, party_id
@@ -20,7 +20,7 @@ FATES = {
 
 
 def withdrawal(sheet: Evidence) -> Iterator[Statement]:
-    yield say("the institution no longer regards the reported activity as suspicious", ALL)
+    yield infer("the institution no longer regards the reported activity as suspicious", ALL)
     standings = Counter(row.standing for row in sheet.transactions)
     for standing, words in FATES.items():
         if number := standings[standing]:
@@ -38,6 +38,6 @@ def cleared(sheet: Evidence, names: Names) -> Iterator[Statement]:
         for start in range(0, len(members), NAMES_IN_A_SENTENCE):
             parties = [member.party for member in members[start : start + NAMES_IN_A_SENTENCE]]
             template = f"the institution withdraws what it had alleged {word} {{parties}}"
-            yield say(template, *map(party_id, parties), parties=names.in_full(parties))
+            yield infer(template, *map(party_id, parties), parties=names.in_full(parties))
     if len(names.subjects) < len(sheet.subjects):
-        yield say("the same holds for the other subjects, who are named in the supporting records", ALL)
+        yield infer("the same holds for the other subjects, who are named in the supporting records", ALL)

@@ -137,7 +137,9 @@ def test_an_amendment_after_a_verdict_of_legitimate_retracts(desk, first):
     amendment = actions.gather_again(desk.ana, workflow.amend_report(desk.ana, first))
     with pytest.raises(InputError, match="drafted from a verdict that has since changed"):
         approved(desk, amendment)
-    text = approved(desk, refreshed(desk, amendment)).narrative
+    amendment = approved(desk, refreshed(desk, amendment))
+    text, ticked = amendment.narrative, [each.sentence.text for each in Contents(amendment).doubtful]
+    assert "The institution no longer regards the reported activity as suspicious." in ticked
     for said in [
         "This amendment withdraws the finding of suspicious activity.",
         "All three transactions were later found to be legitimate.",
