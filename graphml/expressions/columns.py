@@ -52,7 +52,9 @@ class Columns:
 
     def __init__(self, mapping: Mapping | None, feature_columns: list[str], extra: tuple[Column, ...] = ()) -> None:
         links = mapping.entities if mapping else {}
-        entities = [Column(name, Kind.TEXT, "entity", spec.type) for name, spec in links.items()]
+        # PostgreSQL doesn't keep the order of a stored mapping's keys.
+        names = sorted(links, key=lambda name: (links[name].role != "payer", links[name].role != "payee", name))
+        entities = [Column(name, Kind.TEXT, "entity", links[name].type) for name in names]
         features = [Column(name, Kind.CELL, "feature") for name in feature_columns]
         money = [AMOUNT, CURRENCY] if mapping and mapping.currency else [AMOUNT]
         built_in = [ID, TIME, *money, RESULT, SCORE, LABEL, HOUR, WEEKDAY] if mapping else []

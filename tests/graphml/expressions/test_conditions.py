@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from graphml.clock import DAY, HOUR
-from graphml.expressions.columns import RESULT
+from graphml.data.mapping import parse_mapping
+from graphml.expressions.columns import RESULT, Columns
 from graphml.expressions.errors import ExpressionError
 from graphml.expressions.signatures import FUNCTIONS
 from graphml.expressions.terms import hits_of
@@ -106,3 +107,12 @@ def test_a_written_value_stays_a_value(value):
 def test_the_manual_names_every_function():
     manual = (needs.REPOSITORY / "docs/expressions.md").read_text()
     assert [name for name in FUNCTIONS if f"{name}(" not in manual] == []
+
+
+def test_columns_and_the_payer_do_not_depend_on_the_order_in_which_a_database_returns_the_mapping():
+    links = ['zip = { type = "zip" }', 'shop = { type = "shop", role = "payee" }']
+    links += [f'{name} = {{ type = "{name}", role = "payer" }}' for name in ("user", "account")]
+    for order in (links, links[::-1]):
+        columns = Columns(parse_mapping("\n".join(['time = "t"', 'amount = "a"', "[entities]", *order])), [])
+        assert [each.name for each in columns.all if each.origin == "entity"] == ["account", "user", "shop", "zip"]
+        assert columns.payer == columns.find("payer") == columns.find("account")
