@@ -1,6 +1,6 @@
 """Running rules that need a person: they are broken, flood, or have gone stale."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from datetime import datetime, timedelta
 from typing import Literal, NamedTuple
 
@@ -11,7 +11,7 @@ from graphml import humanize
 from investigations.models import UPHELD, Verdict
 from scoring.conditions.parsing import rule_vocabulary
 from scoring.events.clock import future_from, newest_time
-from scoring.models import ALERTING, RuleAction, RuleHit, RulePeriod, RuleState, Transaction
+from scoring.models import ALERTING, Rule, RuleAction, RuleHit, RulePeriod, RuleState, Transaction
 from scoring.rules.periods import running_periods
 from scoring.rules.rule_set import misfits
 
@@ -26,9 +26,9 @@ class RuleProblem(NamedTuple):
     text: str
 
 
-def rule_problems() -> Iterator[RuleProblem]:
-    """Read from the record, so each holds for as long as its cause does."""
-    if not (periods := list(running_periods())):
+def rule_problems(rules: Collection[Rule] | None = None) -> Iterator[RuleProblem]:
+    """Of these rules, or of all. Read from the record, so each holds for as long as its cause does."""
+    if not (periods := [period for period in running_periods() if rules is None or period.rule in rules]):
         return
     unfit, now = misfits(periods, rule_vocabulary()), newest_time()
     for period in periods:

@@ -80,7 +80,7 @@ class RuleSheet:
 
 def _sheets(rules: Iterable[Rule]) -> list[RuleSheet]:
     ordered = sorted(rules, key=lambda rule: (_ORDER.index(rule.state), rule.name.casefold()))
-    results, problems = rule_results(ordered), list(rule_problems())
+    results, problems = rule_results(ordered), list(rule_problems(set(ordered)))
     return [
         RuleSheet(rule, results[rule.pk], [each for each in problems if each.period.rule_id == rule.pk])
         for rule in ordered
