@@ -40,7 +40,7 @@ def group_into_alerts(
     unringed = [row for row in rows if row.needs_own_alert]
     if unringed:  # a payee that is hit one payment at a time still comes to be one alert
         unringed += [row for row in load_rows(hot.payments - seqs) if row.needs_own_alert]
-    open_alerts = _open_alerts_on([*rows, *unringed], rings, schema)
+    open_alerts = _open_alerts_near([*rows, *unringed], rings, schema)
     worked = worked_among({row.alert_id for row in [*rows, *unringed] if row.alert_id})
     on_rings = {alert.pk: alert for alert in open_alerts.values() if alert.ring_id}
     strays = [row for row in rows if row.seq in moved and not row.ring_id]
@@ -94,7 +94,16 @@ def _update_raises_flags(rows: Sequence[TransactionRow], changeset: Changeset, d
             AlertItem.objects.filter(pk__in=among(seqs)).update(raises=raises)
 
 
-def _open_alerts_on(
+def open_alerts_on(subjects: Collection[AlertSubject]) -> dict[AlertSubject, Alert]:
+    found = [
+        *Alert.objects.filter(ring__in=among(each.ring_id for each in subjects if each.ring_id)),
+        *Alert.objects.filter(entity__in=among(each.entity_id for each in subjects if each.entity_id)),
+        *Alert.objects.filter(day__in={each.day for each in subjects if each.day}),
+    ]
+    return {AlertSubject.of(alert): alert for alert in found if alert.is_open}
+
+
+def _open_alerts_near(
     rows: Sequence[TransactionRow], rings: Collection[int], schema: Schema
 ) -> dict[AlertSubject, Alert]:
     entities = {entity for row in rows if not row.ring_id for entity in row.entities.values()}

@@ -9,8 +9,9 @@ from django.db.models import F
 
 from graphml.history.schema import Schema
 from investigations.alert_generation.context import read_alert_context
-from investigations.alert_generation.grouping import add_to_alerts, close_emptied, read_members
+from investigations.alert_generation.grouping import add_to_alerts, close_emptied, open_alerts_on, read_members
 from investigations.alert_generation.priority import recount_closed, update_priorities
+from investigations.alert_generation.series import join_series
 from investigations.alert_generation.subjects import AlertSubject, entity_subject, local_day, plain_subject
 from investigations.models import Alert, AlertItem, Policy, Trigger, TriggeredTransaction, Verdict
 from investigations.transactions import (
@@ -44,6 +45,7 @@ def raise_alerts(trigger: Trigger, seqs: Iterable[int]) -> set[int]:
             trigger = stored_trigger(trigger)
             passed = _reopen_passed(some) if trigger.typology in LAUNDERING else set()
             touched = file_hits(trigger, some)
+            touched |= join_series(touched)
             recount_closed(passed, context)
             update_priorities(touched, context)
         alerts |= touched
@@ -118,15 +120,6 @@ def file_hits(trigger: Trigger, seqs: Collection[int]) -> set[int]:
     touched = add_to_alerts(groups, open_alerts_on(groups), worked)
     close_emptied(rows)
     return touched | {row.alert_id for row in hit if row.alert_id in holders}
-
-
-def open_alerts_on(subjects: Collection[AlertSubject]) -> dict[AlertSubject, Alert]:
-    found = [
-        *Alert.objects.filter(ring__in=among(each.ring_id for each in subjects if each.ring_id)),
-        *Alert.objects.filter(entity__in=among(each.entity_id for each in subjects if each.entity_id)),
-        *Alert.objects.filter(day__in={each.day for each in subjects if each.day}),
-    ]
-    return {AlertSubject.of(alert): alert for alert in found if alert.is_open}
 
 
 def _in_bursts(trigger: Trigger, hit: Sequence[TransactionRow]) -> set[int]:

@@ -13,10 +13,9 @@ from accounts.models import User
 from accounts.roles import Permission, require
 from graphml.errors import InputError
 from investigations.alert_generation.context import AlertContext, read_alert_context
-from investigations.alert_generation.grouping import mark_merged
+from investigations.alert_generation.grouping import mark_merged, open_alerts_on
 from investigations.alert_generation.priority import update_priorities, withdraw
 from investigations.alert_generation.subjects import AlertSubject
-from investigations.alert_generation.triggers import open_alerts_on
 from investigations.alerts.alert_triggers import likely_typology
 from investigations.alerts.assignment import chosen_alerts, take_alert
 from investigations.alerts.blocks import lift_blocks

@@ -10,9 +10,9 @@ from accounts.models import User
 from accounts.roles import Permission, require
 from graphml.errors import InputError
 from investigations.alert_generation.context import NEARBY, AlertContext, read_alert_context
+from investigations.alert_generation.grouping import open_alerts_on
 from investigations.alert_generation.priority import MOST_NEARBY, recount_closed, update_priorities
 from investigations.alert_generation.subjects import AlertSubject, entity_subject, plain_subject
-from investigations.alert_generation.triggers import open_alerts_on
 from investigations.alerts.assignment import LONGEST_NOTE, take_alert
 from investigations.cases.actions import open_case
 from investigations.errors import StaleError

@@ -15,9 +15,10 @@ from graphml.data.canonical_names import quoted
 from graphml.errors import InputError
 from graphml.history.schema import Schema
 from investigations.alert_generation.context import NEARBY, read_alert_context
+from investigations.alert_generation.grouping import open_alerts_on
 from investigations.alert_generation.priority import MOST_NEARBY, recount_closed, update_priorities
 from investigations.alert_generation.subjects import AlertSubject, entity_subject, plain_subject
-from investigations.alert_generation.triggers import open_alerts_on, record_hits
+from investigations.alert_generation.triggers import record_hits
 from investigations.graph.history_queries import newest_seqs
 from investigations.models import LIST_SOURCES, UPHELD, Alert, AlertItem, Policy, Trigger
 from investigations.transactions import TransactionRow, alerts_containing, current_schema, load_rows, seqs_in_alerts

@@ -15,6 +15,7 @@ from investigations.alert_generation.grouping import group_into_alerts
 from investigations.alert_generation.hot_payees import find_hot_payees
 from investigations.alert_generation.priority import recount_closed, update_priorities
 from investigations.alert_generation.rule_hits import raise_rule_alerts, waiting_hits
+from investigations.alert_generation.series import join_series
 from investigations.alert_generation.watched import alert_on_watched, alerting_entries
 from investigations.alerts.revisions import record_changes
 from investigations.graph.history_queries import history_queries
@@ -120,6 +121,7 @@ def _run_step(stored: CursorPosition | None, start: CursorPosition, stop: Cursor
         if amended:  # before the voided rows leave them
             record_changes(Alert.objects.filter(pk__in=among(amended)))
         affected, alerts = group_into_alerts(changeset, store_plan(plan), plan.moved, hot)
+        alerts |= join_series(alerts)
         largest = update_priorities([*alerts, *near_fraud, *on_marked], context)
         recount_closed(amended, context)
         await_labels(affected, stop.now)

@@ -100,3 +100,24 @@ def test_structuring_takes_in_a_transfer_that_was_passed_as_no_fraud_but_only_on
     later = desk.pay("ann", 0.01, amount="9500")
     desk.run()
     assert [ids_in(alert) for alert in open_alerts()] == [{later}]
+
+
+@pytest.mark.parametrize("is_ring_first", [True, False])
+def test_a_ring_that_holds_part_of_a_series_takes_all_of_it_and_gives_it_back_when_it_ends(desk, is_ring_first):
+    live(desk, 'count(by=user, within="3d", where=amount >= 9000) >= 3', typology="structuring")
+    ring = desk.ring("gang") if is_ring_first else []
+    ids = [desk.pay("ann", amount="9500", device="gang")]
+    ids += [desk.pay("ann", None, amount="9500") for _ in range(3)]
+    other = {desk.pay("bob", None, amount="9500") for _ in range(3)}
+    desk.run()
+    ring = ring or desk.ring("gang")
+    desk.run()
+    ids.append(desk.pay("ann", None, amount="9500"))
+    desk.run()
+    assert {alert.kind: ids_in(alert) for alert in open_alerts()} == {"ring": {*ring, *ids}, "payer": other}
+    assert desk.alert_of(ids[0]).at_stake == 5 * 9500 + 300
+
+    desk.take_back(*ring)
+    desk.run()
+    found = {alert.entity_id: ids_in(alert) for alert in open_alerts()}
+    assert found == {entity_of("ann"): set(ids), entity_of("bob"): other}
