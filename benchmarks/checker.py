@@ -17,7 +17,7 @@ from tempfile import TemporaryDirectory
 
 import django
 
-DEMO_CASES = Path(__file__).parent / "narratives" / "demo_cases"
+FOLDERS = [str(Path(__file__).parent / "narratives" / name) for name in ("held_out", "demo_cases")]
 
 
 @dataclass
@@ -113,7 +113,7 @@ def time_checks() -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("sets", nargs="*", default=[str(DEMO_CASES), *(f"development_{n}" for n in range(1, 8))])
+    parser.add_argument("sets", nargs="*", default=[*FOLDERS, *(f"development_{n}" for n in range(1, 8))])
     parser.add_argument("--cases", type=int, default=20)
     parser.add_argument("--first-seed", type=int, default=1)
     parser.add_argument("--misjudged", action="store_true", help="print each sentence that was judged wrongly")
