@@ -122,7 +122,7 @@ def _results(request: Request, found: Exploration) -> dict[str, Any]:
         "groupable": [(found.columns.spelling(column), column.name) for column in groupable(found.columns)],
         "page": shown,
         "ranks": RANKS,
-        "table": table_panel(found, found.order[shown.object_list], request.currency),
+        "table": table_panel(found, found.order[list(shown)], request.currency),
         "csv_url": address(query, "explorer_csv", upto=found.upto),
         # The form holds the rows themselves, since the filter may match others by the time that it is sent.
         "all_seqs": ",".join(map(str, found.seqs.tolist())) if len(found) <= MOST_CHOSEN else "",

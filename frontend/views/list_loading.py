@@ -53,7 +53,8 @@ def _token(request: Request) -> str:
     """Keyed, since a plain hash of a short file could give away a card's number."""
     choices = [request.POST.get(name) for name in ("named", "encoding", "type", "kind", "reason", "priority", "days")]
     digest = salted_hmac("list file", repr(choices), algorithm="sha256")
-    for chunk in request.FILES["file"].chunks() if "file" in request.FILES else ():
+    file = request.FILES.get("file")
+    for chunk in file.chunks() if file else ():
         digest.update(chunk)
     return digest.hexdigest()
 
@@ -67,5 +68,5 @@ def _load(request: Request, named: NamedList | None, preview: bool) -> ListLoad:
     with on_disk(file, "The file") as path:
         if named:
             return load_named_list(request.user, named, path, encoding or "utf-8", preview=preview)
-        source = path, encoding or "utf-8", form.get("type", "")
-        return load_list(request.user, *source, *entry_terms(form), preview=preview)
+        terms = entry_terms(form)
+        return load_list(request.user, path, encoding or "utf-8", form.get("type", ""), *terms, preview=preview)

@@ -55,8 +55,8 @@ def add(request: Request) -> HttpResponse:
                 stored.refuse_wide_block(entity)
             (entry,) = stored.add_to_list(request.user, [entity.pk], *terms)
         else:
-            named = form.get("type", ""), form.get("value", "")
-            entry = stored.add_value_to_list(request.user, *named, *terms, confirmed="confirmed" in form, wide=wide)
+            of_type, value, confirmed = form.get("type", ""), form.get("value", ""), "confirmed" in form
+            entry = stored.add_value_to_list(request.user, of_type, value, *terms, confirmed=confirmed, wide=wide)
     except InputError as error:
         messages.error(request, str(error))
         return _lists_page(request, form, error)

@@ -28,8 +28,8 @@ def raise_rule_alerts() -> None:
     waiting = waiting_hits().order_by("transaction").values_list("pk", "period", "transaction")
     while hits := list(waiting[:HITS_PER_STEP]):
         by_period = defaultdict(list)
-        for _, period, seq in hits:
-            by_period[period].append(seq)
+        for _, period_id, seq in hits:
+            by_period[period_id].append(seq)
         for period in RulePeriod.objects.filter(pk__in=by_period).select_related("rule", "version"):
             try:
                 groups = _with_windows(period.version, by_period[period.pk])

@@ -119,7 +119,7 @@ def file_hits(trigger: Trigger, seqs: Collection[int]) -> set[int]:
             groups[about or own].append(row)
     touched = add_to_alerts(groups, open_alerts_on(groups), worked)
     close_emptied(rows)
-    return touched | {row.alert_id for row in hit if row.alert_id in holders}
+    return touched | (holders.keys() & {row.alert_id for row in hit})
 
 
 def _in_bursts(trigger: Trigger, hit: Sequence[TransactionRow]) -> set[int]:

@@ -218,7 +218,11 @@ def _absorb(actor: User, alert: Alert, newer: Alert) -> None:
 
 
 def _publish(kind: str, decision: Decision) -> None:
-    terms = {"verdict": decision.verdict, "reason": decision.reason, "transactions": decision.transaction_ids()}
+    terms: dict[str, Any] = {
+        "verdict": decision.verdict,
+        "reason": decision.reason,
+        "transactions": decision.transaction_ids(),
+    }
     if rules := rules_met_by(decision.transactions.values_list("transaction", flat=True)):
         terms["rules"] = [rule._asdict() for rule in rules]
     feed.publish(kind, decision=decision.pk, alert=decision.alert_id, **terms)

@@ -51,7 +51,7 @@ class Ledger:
         """`groups` has each row's, from 0 to below `size`."""
         cells, shape = 9 * groups + self._classes, (size, 3, 3)
         counts, units = np.bincount(cells, minlength=9 * size), np.bincount(cells, self._units, 9 * size)
-        return Tally(counts.reshape(shape), units.reshape(shape))
+        return Tally(counts.reshape(shape), units.astype(np.float64, copy=False).reshape(shape))
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,8 @@ from scoring.decisions.amount_limit import OVER_LIMIT
 from scoring.models import Amendment, Answer, Fact, Score
 
 _ROW = OuterRef("transaction")
-_IN_CASEWORK = Exists(AlertItem.objects.filter(pk=_ROW)) | Exists(RingMember.objects.filter(pk=_ROW))
-_IN_CASEWORK |= Exists(TriggeredTransaction.objects.filter(transaction=_ROW))  # so that it returns if it is restored
+_IS_TRIGGERED = Exists(TriggeredTransaction.objects.filter(transaction=_ROW))  # so that it returns if it is restored
+_IN_CASEWORK = Exists(AlertItem.objects.filter(pk=_ROW)) | Exists(RingMember.objects.filter(pk=_ROW)) | Q(_IS_TRIGGERED)
 _HAD_FRAUD = Exists(Fact.objects.filter(transaction=_ROW, bad=True))
 _SCORES = Score.objects.filter(transaction=_ROW)
 

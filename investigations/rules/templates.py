@@ -263,7 +263,8 @@ class CardTesting(Template):
         own = [name for name in (columns.payer, *columns.of_kind("device", "ip")) if name and name not in self._cards]
         shared = [name for name in (*columns.features, *columns.entities) if _BIN.search(name)][:1]
         least = dict.fromkeys(own[:5], values["cards"])
-        least |= dict.fromkeys(shared or ([] if own else [columns.payee]), self.CROWD * values["cards"])
+        for key in shared or ([] if own else [columns.payee or ""]):
+            least[key] = self.CROWD * values["cards"]
         rest = f'within="{values["minutes"]}m", where={small}'
         windows = {f"distinct({card}, {f'by={key}, ' if key else ''}{rest})": cards for key, cards in least.items()}
         return all_of(small, _any_of([f"{window} >= {cards}" for window, cards in windows.items()]))

@@ -182,7 +182,7 @@ def add_entries(
     earlier = rivals(kind).filter(entity__in=among(entity.pk for entity in payers))
     replaced = dict(earlier.values_list("entity", "kind"))
     _end(earlier, "replaced")
-    terms = {"kind": kind, "expires_at": expires_at, "added_by": actor, "added_at": timezone.now()}
+    terms: dict[str, Any] = {"kind": kind, "expires_at": expires_at, "added_by": actor, "added_at": timezone.now()}
     terms |= {"priority": priority, "after_seq": last_seq()}
     entries = ListEntry.objects.bulk_create(
         ListEntry(
