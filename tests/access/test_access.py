@@ -199,7 +199,7 @@ def test_a_report_changes_nothing_for_those_who_may_not_know_of_it(world):
 
     def seen(role, route):
         # Tokens differ on each request, and ages with the clock.
-        changing = r"[A-Za-z0-9]{64}|\d+ min|\d\d:\d\d(:[\d.]+)?|\d+\.\d+(e-\d+)?"
+        changing = r"[A-Za-z0-9]{64}|(&lt;)?\d+ min|\d\d:\d\d(:[\d.]+)?|\d+\.\d+(e-\d+)?"
         return re.sub(changing, "", text_of(outsiders[role].send(route)))
 
     for visit in visits:

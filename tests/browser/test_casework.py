@@ -196,7 +196,8 @@ def test_a_part_that_fails_to_load_says_so_and_can_be_tried_again(site):
 def test_the_navigation_fits_the_narrowest_window_for_someone_with_every_role(site):
     page = site.log_in("someone.with.a.very.long.name", "analyst", "approver", "admin", "auditor", at="/cases/")
     page.evaluate("document.fonts.ready")
-    assert page.locator(".top").evaluate("bar => bar.scrollWidth - bar.clientWidth") == 0
+    for bar in (".top", ".top nav"):
+        assert page.locator(bar).evaluate("bar => bar.scrollWidth - bar.clientWidth") == 0
     assert page.get_by_label("Search", exact=True).bounding_box()["width"] >= 160
 
 

@@ -18,8 +18,9 @@ def test_a_ring_is_read_decided_blocked_and_reopened(desk, api):
     decision = ana.post(f"{path}/decide", verdict).json()
     assert (decision["transactions"], decision["left_out"], set(labels())) == (ids[1:], ids[:1], set(ids[1:]))
     assert role in decision["roles"]
-    assert ana.get(f"{path}/block").json()["results"][0]["entity"]["name"] == "farm"
-    assert len(ana.post(f"{path}/block", {}).json()["blocked"]) == 1
+    device = ana.get(f"{path}/block").json()["results"][0]
+    assert (device["entity"]["name"], device["suggested"]) == ("farm", False)  # the payer who is left out had it first
+    assert len(ana.post(f"{path}/block", {"entities": [device["entity"]["id"]]}).json()["blocked"]) == 1
     assert ana.post(f"{path}/undo", {"decision": decision["id"]}).json()["undone_by"] == "ana"
     assert ana.post(f"{path}/undo", {}).status_code == 409
     alert = ana.get(path).json()

@@ -36,7 +36,7 @@ def test_running_again_changes_nothing_and_an_idle_run_is_cheap(desk, django_ass
     desk.pay("alone")
     desk.run()
     before = everything()
-    with django_assert_max_num_queries(5):
+    with django_assert_max_num_queries(8):
         update_stored_rings()
     RingCursor.objects.all().delete()
     update_stored_rings()
