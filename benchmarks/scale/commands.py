@@ -23,7 +23,7 @@ def _enter(environment: dict[str, str]) -> None:
     django.setup()
 
 
-def _run_jobs(*kinds: str) -> None:
+def run_jobs(*kinds: str) -> None:
     """With none named, all that the schedule starts every minute."""
     from celery_app.job_kinds import ROUTINE, work_for
     from graphml.progress import silent
@@ -64,7 +64,7 @@ def measure_commands(record: Recorder, installation: Installation, scenario: Sce
 
         def job(step: str, *kinds: str) -> None:
             with record.once("job", step, pid):
-                worker.submit(_run_jobs, *kinds).result()
+                worker.submit(run_jobs, *kinds).result()
 
         if scenario.threshold:
             worker.submit(_set_threshold, scenario.threshold).result()
@@ -80,5 +80,5 @@ def measure_commands(record: Recorder, installation: Installation, scenario: Sce
         run(f"`ingest` and score {BATCH:,} rows", "ingest", files / "batch" / "transactions.csv")
         job("their rings", "rings")
         run(f"`labels`, {BATCH:,} of them", "labels", files / "labels.csv")
-        worker.submit(_run_jobs).result()
+        worker.submit(run_jobs).result()
         job("all, with nothing new")
