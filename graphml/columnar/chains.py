@@ -22,6 +22,7 @@ class Chains(NamedTuple):
     after: Cells
     oldest: Cells  # by entity
     newest: Cells
+    lengths: NDArray[np.int32]
 
 
 class LinkedLines:
@@ -42,9 +43,10 @@ class LinkedLines:
                 new = new[np.lexsort((lines.seq[new], lines.time[new]))]
             cells = table.count * lines.entities.shape[1]
             while (entities := _place(lines, self._chains, new, cells + LONGEST_DETOUR, cells)) > 0:
-                before, after, *ends = self._chains
-                by_entity = (with_room(each, entities, NO_CELL) for each in ends)
-                self._chains = Chains(with_room(before, cells), with_room(after, cells), *by_entity)
+                before, after, oldest, newest, lengths = self._chains
+                by_cell = (with_room(each, cells) for each in (before, after))
+                ends = (with_room(each, entities, NO_CELL) for each in (oldest, newest))
+                self._chains = Chains._make([*by_cell, *ends, with_room(lengths, entities)])
             if entities < 0:
                 self._reset()
             else:
@@ -85,6 +87,7 @@ def _place(lines: Lines, chains: Chains, new: Ints, most_steps: int, cells: int)
                 return -1
             after = chains.oldest[entity] if before == NO_CELL else chains.after[before]
             chains.before[cell], chains.after[cell] = before, after
+            chains.lengths[entity] += 1
             if before == NO_CELL:
                 chains.oldest[entity] = cell
             else:

@@ -8,15 +8,19 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from graphml.clock import DAY
+from graphml.clock import DAY, WEEK
 from graphml.columnar.chains import NO_CELL, Chains
 from graphml.columnar.marks import LATEST, Marks
-from graphml.columnar.table import Lines
+from graphml.columnar.table import NEVER, Lines
 from graphml.expressions.values import Floats
 from graphml.history.events import NO_ENTITY, Ints
 from graphml.history.jit import helper, inlined, kernel
 from graphml.history.layout import HUB_TRANSACTIONS, HUB_WINDOW, TIES, link_table, party_link
 from graphml.history.schema import Schema
+
+# An entity that was found to be a hub, and between which times and seqs a row sees the same lines of it.
+KNOWN_HUB = np.dtype([(name, "i8") for name in ("entity", "after", "before", "since", "until")])
+KNOWN_HUBS = 1 << 16
 
 
 class Graph(NamedTuple):
@@ -30,6 +34,7 @@ class Graph(NamedTuple):
     visit: Ints  # one number, which rises for each row
     own: Ints  # the lines of the entity that is asked about
     others: Ints  # those of one that it is tied to
+    hubs: NDArray[np.void]  # by a hash of entity and week. For rows that are all stored already, or else empty
 
 
 def new_graph(schema: Schema, benign: Marks, entities: int) -> Graph:
@@ -37,7 +42,9 @@ def new_graph(schema: Schema, benign: Marks, entities: int) -> Graph:
     parties = np.array([link.type == party for link in schema.links])
     met, counted, visit = (np.zeros(length, np.int64) for length in (entities, entities, 1))
     own, others = (np.zeros(HUB_TRANSACTIONS + 1, np.int64) for _ in range(2))
-    return Graph(link_table(schema)[:, TIES] > 0, parties, benign, met, counted, visit, own, others)
+    return Graph(
+        link_table(schema)[:, TIES] > 0, parties, benign, met, counted, visit, own, others, np.zeros(0, KNOWN_HUB)
+    )
 
 
 @inlined
@@ -103,6 +110,30 @@ def _recent(lines: Lines, chains: Chains, start: int, row: int, out: Ints) -> tu
 
 
 @helper
+def _recent_or_hub(lines: Lines, chains: Chains, graph: Graph, start: int, row: int, out: Ints) -> tuple[int, int]:
+    """As `_recent`, but a hub's lines may be left out of `out`."""
+    if not len(graph.hubs):
+        return _recent(lines, chains, start, row, out)
+    links, time = lines.entities.shape[1], lines.time[row]
+    entity = lines.entities[start // links, start % links]
+    hub = graph.hubs[(entity * 40_503 + time // WEEK) % len(graph.hubs)]
+    if (
+        hub["entity"] == entity
+        and hub["after"] < time < hub["before"]
+        and hub["since"] <= lines.seq[row] < hub["until"]
+    ):
+        return len(out), 1
+    found, steps = _recent(lines, chains, start, row, out)
+    if found == len(out):
+        hub["entity"], hub["after"], hub["before"], hub["since"], hub["until"] = entity, -NEVER, NEVER, 0, NEVER
+        for line in out:
+            hub["after"], hub["since"] = max(hub["after"], lines.time[line]), max(hub["since"], lines.since[line])
+            hub["before"] = min(hub["before"], lines.time[line] + HUB_WINDOW)
+            hub["until"] = min(hub["until"], lines.until[line])
+    return found, steps
+
+
+@helper
 def _count_payer(lines: Lines, graph: Graph, line: int, link: int) -> int:
     party = lines.entities[line, link]
     if party == NO_ENTITY or graph.counted[party] == graph.visit[0]:
@@ -136,7 +167,7 @@ def read_ties(
             continue
         graph.visit[0] += 1
         graph.met[entity] = graph.visit[0]
-        found, taken = _recent(lines, chains, row * links + link, row, graph.own)
+        found, taken = _recent_or_hub(lines, chains, graph, row * links + link, row, graph.own)
         steps += taken
         out[at] = 0
         if found > HUB_TRANSACTIONS or _is_marked(graph.benign, entity, lines, row):
@@ -159,7 +190,9 @@ def read_ties(
                         continue
                 elif out[at] or not (_is_marked(marks, other, lines, row) or _is_marked(labels, other, lines, row)):
                     continue
-                shared, taken = _recent(lines, chains, line * links + tie, row, graph.others)
+                shared = taken = 0
+                if wants_size or chains.lengths[other] > HUB_TRANSACTIONS:
+                    shared, taken = _recent_or_hub(lines, chains, graph, line * links + tie, row, graph.others)
                 steps += taken
                 if shared > HUB_TRANSACTIONS or _is_marked(graph.benign, other, lines, row):
                     continue

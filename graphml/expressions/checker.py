@@ -158,15 +158,20 @@ class _Checker(Walker[Part]):
 
     def join(self, node: ast.expr, operation: Operation, values: list[Part]) -> Part:
         parts = list(map(self.checking.truth, values))
-        first, *others = (part.term.run for part in parts)
+        first, *others = sorted((part.term for part in parts), key=lambda term: term.walks_ties)
         settled = np.False_ if operation is operator.and_ else np.True_
 
         def run(reading: Reading) -> Value:
-            found = first(reading)
+            found = first.run(reading)
             for other in others:
                 if found is settled:  # so one payment pays for no window that can't change its answer
                     break
-                found = operation(found, other(reading))
+                is_open = found != settled if other.walks_ties and isinstance(found, np.ndarray) else None
+                if is_open is not None and (some := reading.rows.take(is_open)) is not None:
+                    found = found.copy()
+                    found[is_open] = other.values(some)
+                else:
+                    found = operation(found, other.run(reading))
             return found
 
         return combined(node, operation.__name__, Kind.TRUTH, run, *parts)
@@ -182,9 +187,11 @@ class _Checker(Walker[Part]):
         self.questions[question] = None
         if len(self.questions) > MOST_QUESTIONS:
             raise self.parsed.error(node, f"A condition can have {MOST_QUESTIONS} different windows and facts.")
-        asked = Part(
-            node, Term(repr(question), Kind.NUMBER, lambda reading: reading.own(reading.rows.history(question)))
-        )
+
+        def run(reading: Reading) -> Value:
+            return reading.own(reading.rows.history(question))
+
+        asked = Part(node, Term(repr(question), Kind.NUMBER, run, walks_ties=name.startswith(("tied_to", "cluster"))))
         if name == "total":
             asked = made(node, "tidy", Kind.NUMBER, arithmetic.tidy, asked)
         if name.startswith("tied_to"):
@@ -230,7 +237,7 @@ class _Checker(Walker[Part]):
             raise self.parsed.error(node, f"{name} needs to know how far back to look.", meant)
         self._in_window = "value"
         value = self.walk(node.args[0]) if node.args else None
-        value = self.checking.number(value) if value and name == "total" else value
+        value = self.checking.number(value) if value and name == "total" else value and self._caseless(value)
         by = self._keys(named.get("by"))
         on = self._keys(named["on"]) if "on" in named else by
         if [_type_of(each) for each in on] != [_type_of(each) for each in by]:
@@ -249,7 +256,13 @@ class _Checker(Walker[Part]):
                 raise self.checking.error(part, "A window goes by a column.", self.checking.column_meant(part))
             if place == MOST_KEYS:
                 raise self.checking.error(part, f"A window can go by {MOST_KEYS} columns.")
-        return tuple(part.term for part in parts)
+        return tuple(self._caseless(part).term for part in parts)
+
+    def _caseless(self, part: Part) -> Part:
+        """Values that == takes for the same are the same to a window."""
+        if part.kind not in TEXTS or comparisons.is_exact(part):
+            return part
+        return self.checking.rewritten(part.node, "casefold", str.casefold, part)
 
     def _duration(self, node: ast.expr) -> int:
         typed = node.value.strip() if isinstance(node, ast.Constant) and isinstance(node.value, str) else ""

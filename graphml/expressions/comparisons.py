@@ -77,7 +77,7 @@ def _is_short_number(constant: object) -> bool:
     return isinstance(constant, float) or (isinstance(constant, int) and abs(constant) < _LONG_NUMBER)
 
 
-def _is_exact(part: Part) -> bool:
+def is_exact(part: Part) -> bool:
     """Ids and entities are told apart by their case."""
     column = part.term.column
     return column is not None and (column.origin == "entity" or (column.origin, column.name) == ("built-in", "id"))
@@ -92,7 +92,7 @@ def _is_truth(checking: Checking, value: Part, choice: Part) -> Part:
 
 
 def _has_text(checking: Checking, node: ast.expr, value: Part, texts: set[str]) -> Part:
-    if _is_exact(value):
+    if is_exact(value):
         wanted = frozenset(texts)
         return made(node, f"in {sorted(texts)}", Kind.TRUTH, lambda text: values.among(text, wanted), value)
     # A number in a feature is stored without the zeros that pad it.
@@ -170,7 +170,7 @@ def _between_columns(checking: Checking, node: ast.expr, equal: bool, left: Part
     kinds, name = {left.kind, right.kind}, "eq" if equal else "ne"
     if kinds <= {*TEXTS}:
         sides = [left, right]
-        if not all(map(_is_exact, sides)):
+        if not all(map(is_exact, sides)):
             sides = [checking.rewritten(side.node, "casefold", str.casefold, side) for side in sides]
         checking.count_text_step(node)
         return made(node, name, Kind.TRUTH, values.same if equal else values.differ, *sides)

@@ -53,7 +53,8 @@ def made(node: ast.expr, name: str, kind: Kind, function: Callable[..., Value], 
 
 def combined(node: ast.expr, name: str, kind: Kind, run: Callable[[Reading], Value], *parts: Part) -> Part:
     key = f"{name}({', '.join(part.term.key for part in parts)})"
-    return Part(node, Term(key, kind, run, None, frozenset[Column]().union(*(part.term.reads for part in parts))))
+    reads = frozenset[Column]().union(*(part.term.reads for part in parts))
+    return Part(node, Term(key, kind, run, None, reads, any(part.term.walks_ties for part in parts)))
 
 
 def written(node: ast.expr, constant: Constant, kind: Kind) -> Part:

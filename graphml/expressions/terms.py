@@ -34,6 +34,10 @@ class Rows(ABC):
     def listed(self, name: str, values: Texts, hindsight: bool) -> Bools:
         """Whether each row's value was on a named list at the row's time, or with `hindsight`, is on it now."""
 
+    def take(self, places: Bools) -> "Rows | None":
+        """Some of them, if they can be read by themselves."""
+        return None
+
 
 class Reading:
     """One evaluation's look at some rows. Its conditions share every column and window that it has read."""
@@ -65,6 +69,7 @@ class Term:
     run: Callable[[Reading], Value] = field(compare=False, repr=False)
     column: Column | None = field(default=None, compare=False)  # if it is nothing but that
     reads: frozenset[Column] = field(default=frozenset(), compare=False)  # of its own row, so outside windows
+    walks_ties: bool = field(default=False, compare=False)  # which costs far more than anything else
 
     def values(self, rows: Rows) -> Value:
         """One for each row: Floats, Bools or Texts, by its kind."""

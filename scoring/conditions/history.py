@@ -8,10 +8,11 @@ from functools import partial
 import numpy as np
 from django.conf import settings
 from django.utils.module_loading import import_string
+from numpy.typing import NDArray
 
 from graphml.columnar import marks
 from graphml.columnar.chains import Chains, LinkedLines, gather
-from graphml.columnar.entity_facts import Graph, new_graph, read_days, read_ties
+from graphml.columnar.entity_facts import KNOWN_HUB, KNOWN_HUBS, Graph, new_graph, read_days, read_ties
 from graphml.columnar.marks import Marks
 from graphml.columnar.table import Table, with_room
 from graphml.errors import InputError
@@ -22,9 +23,10 @@ from scoring import models
 from scoring.db import bulk_sql
 from scoring.events.precedence import UNDOING, VERDICT_SOURCE
 
-ROWS_PER_TURN = 2_000  # a payment waits for no more of a backtest than this
+ROWS_PER_TURN = 500  # a payment waits for no more of a backtest than this
 MOST_STEPS = 1_000_000_000
 MOST_GATHERED = 1 / 16  # of all lines. For more rows, reading all of their period is quicker than following chains
+_NO_HUBS = np.zeros(0, KNOWN_HUB)
 
 
 class PastReader:
@@ -56,7 +58,17 @@ class PastReader:
             entities = self._table.lines.entities[:, link][asked].astype(np.int64)
             found = marks.counts(self._marked(marks.fraud_marks), self._table, asked, entities)
             return np.where(entities == NO_ENTITY, np.nan, found)
-        read = partial(self._days if function in ("age", "idle") else self._ties, function, link)
+        if function in ("age", "idle"):
+            return self._in_turns(function, asked, partial(self._days, function, link))
+        if len(asked) == 1:
+            return self._in_turns(function, asked, partial(self._ties, function, link, _NO_HUBS))
+        # One entity's rows walk much the same lines, which are then still in the processor's cache.
+        order, out = np.argsort(self._table.lines.entities[asked, link], kind="stable"), np.empty(len(asked))
+        read = partial(self._ties, function, link, np.zeros(KNOWN_HUBS, KNOWN_HUB))
+        out[order] = self._in_turns(function, asked[order], read)
+        return out
+
+    def _in_turns(self, function: str, asked: Ints, read: Callable[[Chains, Ints, Floats], int]) -> Floats:
         out, steps = np.empty(len(asked)), 0
         for first in range(0, len(asked), ROWS_PER_TURN):
             if first:
@@ -71,7 +83,7 @@ class PastReader:
     def _days(self, function: str, link: int, chains: Chains, rows: Ints, out: Floats) -> int:
         return read_days(self._table.lines, chains, rows, link, function == "age", out)
 
-    def _ties(self, function: str, link: int, chains: Chains, rows: Ints, out: Floats) -> int:
+    def _ties(self, function: str, link: int, hubs: NDArray[np.void], chains: Chains, rows: Ints, out: Floats) -> int:
         table, benign = self._table, self._marked(marks.benign_marks)
         if self._graph is None or len(self._graph.met) < len(chains.newest) or self._graph.benign is not benign:
             self._graph = new_graph(table.schema, benign, len(chains.newest))
@@ -81,7 +93,8 @@ class PastReader:
         elif function == "tied_to_ring":
             of_rows = self._marked(self._ring_marks)
         payer, wants_size = party_link(table.schema), function == "cluster_size"
-        return read_ties(table.lines, chains, self._graph, rows, link, payer, of_rows, of_entities, wants_size, out)
+        graph = self._graph._replace(hubs=hubs) if len(hubs) else self._graph
+        return read_ties(table.lines, chains, graph, rows, link, payer, of_rows, of_entities, wants_size, out)
 
     def _marked(self, make: Callable[[Table], Marks]) -> Marks:
         with self._lock:

@@ -8,6 +8,7 @@ from scoring.conditions.parsing import parse_condition
 from scoring.models import RuleHit, Transaction
 from scoring.rules.actions import RuleTerms, create_rule
 from scoring.serving.live_config import current_live_config
+from tests.desk import START
 from tests.scoring.files import MAPPING, row, store
 from tests.scoring.serving.shop import Shop
 
@@ -139,3 +140,15 @@ def test_a_later_models_score_is_hindsight(desk):
     desk.store()
     test = backtest(parse_condition("score < 0.1"))
     assert (test.frauds, test.frauds_missed_by_model, test.examples[0].score) == (1, 1, 0.01)
+
+
+def test_a_verdict_of_fraud_on_a_ring_ties_later_payers_to_it(desk):
+    members = desk.ring("farm")
+    desk.run()
+    desk.decide(members[0], "fraud")
+    today = (datetime.now(UTC) - START) / timedelta(1)  # a verdict is known from when it is given
+    for device in ("farm", "own"):
+        desk.pay(f"newcomer at {device}", 0.01, day=today, device=device)
+    desk.store()
+    found = backtest(parse_condition("tied_to_ring()")).examples
+    assert [each.values["user"] for each in found] == ["newcomer at farm"]

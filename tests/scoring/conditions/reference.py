@@ -25,7 +25,8 @@ class Reference:
     def row(self, seq, at=0):
         values = [each.values for each in self.versions[seq] if each.since <= max(at, seq)][-1]
         links = {link: values.get(f"entity:{link}") for link in LINKS}
-        plain = {"amount": values["base_amount"], "result": values["result"], "note": values["feature:note"]}
+        note = values["feature:note"] and values["feature:note"].lower()
+        plain = {"amount": values["base_amount"], "result": values["result"], "note": note}
         return {"seq": seq, "time": self.times[seq], **links, **plain}
 
     def earlier(self, seq):

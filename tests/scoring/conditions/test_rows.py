@@ -130,7 +130,7 @@ def drawn_values(draw):
     return {
         "amount": draw.choice([0.1, 2.5, 5, 7.5, 9500.35]),
         "result": draw.choice(["approved", "failed", "waiting"]),
-        "note": draw.choice(["", "x", "y"]),
+        "note": draw.choice(["", "x", "X", "y"]),
         "card": draw.choice(["", *(f"c{number}" for number in range(12))]),
         "device": draw.choice(["", *(f"d{number}" for number in range(12))]),
     }
@@ -281,6 +281,27 @@ def test_a_hub_ties_nobody_and_is_still_counted(tmp_path, monkeypatch):
     monkeypatch.setattr(history, "MOST_STEPS", 1000)
     with pytest.raises(InputError, match="shorter period"):
         rows.history(question("cluster_size(payer)"))
+
+
+def test_a_backtest_knows_when_an_entity_ceases_to_be_a_hub(tmp_path):
+    crowd = [payment(n, n / 10, payer=f"p{n}", device="d") for n in range(203)]
+    files.store(tmp_path, *crowd, mapping=MAPPING)
+    before = [send(payment(f"a{n}", 30 + n, payer=f"a{n}", device="d")) for n in range(2)]
+    for row in crowd[-5:]:
+        send(row | {"device": "another"})
+    hours = [33, 34, 30 * 24 - 1, 30 * 24 + 0.25]
+    after = [send(payment(f"b{n}", hour, payer=f"b{n}", device="d")) for n, hour in enumerate(hours)]
+    assert rows_of(before + after).history(question("cluster_size(payer)")).tolist() == [1, 1, 201, 1, 1, 201]
+
+
+def test_ties_are_walked_only_for_the_rows_that_the_other_tests_leave_open(tmp_path, monkeypatch):
+    files.store(tmp_path, *(payment(n, n, payer=f"p{n}", device="d", amount=n) for n in range(5)), mapping=MAPPING)
+    walked, fact = [], history.PastReader.fact
+    monkeypatch.setattr(history.PastReader, "fact", lambda *given: walked.append(len(given[2])) or fact(*given))
+    assert hits("cluster_size() < 5 and amount > 2") == [False, False, False, True, False]
+    assert hits("cluster_size() == 1 or amount > 0") == [True] * 5
+    assert hits('amount > 9 and (tied_to_fraud() or note == "x" and score > 0.5)') == [False] * 5
+    assert walked == [2, 1]
 
 
 def test_running_windows_give_way_to_what_they_cannot_follow_and_are_built_anew(tmp_path):
