@@ -39,12 +39,21 @@ class Figures:
         return self.fraud / self.labelled if self.labelled else None
 
 
+def paid_and_refunded(amounts: Floats, is_declined: Bools) -> tuple[Floats, Floats]:
+    """What each row adds to those two figures."""
+    kinds = _kinds(amounts, is_declined)
+    return np.where(kinds == PAID, amounts, 0), np.where(kinds == REFUNDED, -amounts, 0)
+
+
+def _kinds(amounts: Floats, is_declined: Bools) -> Ints:
+    return np.where(is_declined, DECLINED, (amounts < 0) * REFUNDED)
+
+
 class Ledger:
     """Each row's label, kind of payment and amount."""
 
     def __init__(self, amounts: Floats, is_declined: Bools, is_fraud: Bools, is_legitimate: Bools) -> None:
-        kinds = np.where(is_declined, DECLINED, (amounts < 0) * REFUNDED)
-        self._classes = 3 * (is_fraud * FRAUD + is_legitimate * LEGITIMATE) + kinds
+        self._classes = 3 * (is_fraud * FRAUD + is_legitimate * LEGITIMATE) + _kinds(amounts, is_declined)
         self._units = np.rint(np.abs(amounts) * UNIT)
 
     def tally(self, groups: Ints | int = 0, size: int = 1) -> "Tally":

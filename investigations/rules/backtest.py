@@ -15,7 +15,8 @@ from graphml.expressions.columns import AMOUNT, ID, LABEL, RESULT, SCORE, TIME, 
 from graphml.expressions.terms import Condition, for_reading
 from graphml.expressions.values import BLANK, Bools, Floats, Texts
 from graphml.results import DECLINED
-from investigations.models import Policy
+from investigations.explorer.figures import paid_and_refunded
+from investigations.models import AlertItem, Policy, Verdict
 from investigations.transactions import current_schema
 from scoring.conditions.parsing import column_term, current_columns, rule_vocabulary
 from scoring.conditions.rows import all_rows
@@ -52,9 +53,9 @@ class LabelledRows:
         return np.asarray(self.as_decided.column(SCORE))
 
     @cached_property
-    def money(self) -> Floats:
-        """As an alert's money at stake: a declined attempt moved none."""
-        return np.where(self._texts(RESULT).among({DECLINED}), 0, np.abs(np.asarray(self.rows.column(AMOUNT))))
+    def money(self) -> tuple[Floats, Floats]:
+        """What each paid, and what it refunded."""
+        return paid_and_refunded(np.asarray(self.rows.column(AMOUNT)), self._texts(RESULT).among({DECLINED}))
 
     @cached_property
     def payers(self) -> NDArray[np.int64]:
@@ -87,6 +88,7 @@ class Day:
     frauds: int
     legitimate: int
     unlabelled: int
+    suspicious: int  # of the unlabelled, by an analyst's verdict
 
     @property
     def hits(self) -> int:
@@ -137,9 +139,11 @@ class Backtest:
         self.frauds, self.legitimate, self.unlabelled = len(fraud), len(good), len(unlabelled)
         self.all_frauds, self.matured = int(history.fraud.sum()), len(self._hit(history.matured))
         self.good_customers = len(np.unique(history.payers[good]))
+        paid, refunded = history.money
         self.fraud_amount, self.legitimate_amount, self.unlabelled_amount = (
-            round(float(history.money[places].sum()), 2) for places in (fraud, good, unlabelled)
+            round(float(paid[places].sum()), 2) for places in (fraud, good, unlabelled)
         )
+        self.refunded = round(float(refunded[self.places].sum()), 2)
         self.threshold = Policy.current().threshold
         self.frauds_missed_by_model = int((history.scores[fraud] < self.threshold).sum())
         self.frauds_unscored = int(np.isnan(history.scores[fraud]).sum())
@@ -163,7 +167,8 @@ class Backtest:
         """Every day that has transactions."""
         days, starts = self.history.days
         bounds = [*starts, self.transactions]
-        counts = [np.diff(np.searchsorted(self._hit(rows), bounds)).tolist() for rows in self.history.by_label.values()]
+        kinds = [*map(self._hit, self.history.by_label.values()), self._suspicious()]
+        counts = [np.diff(np.searchsorted(places, bounds)).tolist() for places in kinds]
         return [Day(*each) for each in zip(days, *counts, strict=True)]
 
     @cached_property
@@ -220,6 +225,11 @@ class Backtest:
             )
             for at, place in enumerate(places)
         ]
+
+    def _suspicious(self) -> Places:
+        places = self._hit(self.history.by_label[UNLABELLED])
+        decided = AlertItem.objects.filter(verdict=Verdict.SUSPICIOUS).values_list("pk", flat=True)
+        return places[np.isin(self.history.rows.seqs[places], list(decided))]
 
     def _shown_columns(self) -> list[Column]:
         columns = current_columns()

@@ -8,10 +8,11 @@ from typing import Any
 import polars as pl
 from django.db.models import Max
 
+from investigations.explorer.figures import paid_and_refunded
 from investigations.models import AlertItem, Verdict
 from scoring.db import bulk_sql
 from scoring.events.labels import casework_labels
-from scoring.models import LABEL, Fact, Rule, RuleHit, RulePeriod, RuleState
+from scoring.models import LABEL, Fact, Result, Rule, RuleHit, RulePeriod, RuleState
 from scoring.sources.mappings import current_mapping
 
 
@@ -23,8 +24,9 @@ class Tally:
     frauds: int = 0
     suspicious: int = 0  # by an analyst's verdict, and not known as fraud
     legitimate: int = 0
-    amount: float = 0
+    amount: float = 0  # paid, as the explorer counts it
     fraud_amount: float = 0
+    refunded: float = 0
 
     @property
     def judged(self) -> int:
@@ -68,13 +70,13 @@ def rule_results(rules: Iterable[Rule]) -> dict[int, RuleResults]:
 def _hits(rules: list[int]) -> pl.DataFrame:
     condition, param = bulk_sql.in_condition("period.rule_id", rules)
     sql = (
-        f"SELECT period.rule_id, version.number, period.state, seq, {bulk_sql.micros('time')}, abs(base_amount) "
+        f"SELECT period.rule_id, version.number, period.state, seq, {bulk_sql.micros('time')}, base_amount, result "
         "FROM scoring_ruleperiod period JOIN scoring_ruleversion version ON version.id = period.version_id "
         "JOIN scoring_rulehit hit ON hit.period_id = period.id JOIN scoring_transaction ON seq = hit.transaction_id "
         f"WHERE {condition} AND NOT voided"
     )
     types = {"rule": pl.Int64, "number": pl.Int64, "state": pl.String, "seq": pl.Int64, "time": pl.Int64}
-    hits = bulk_sql.select(sql, [param], types | {"amount": pl.Float64})
+    hits = bulk_sql.select(sql, [param], types | {"amount": pl.Float64, "result": pl.String})
     if hits.is_empty() or (mapping := current_mapping()) is None:
         return hits
     seqs = RuleHit.objects.filter(period__rule__in=rules).values("transaction")
@@ -83,7 +85,10 @@ def _hits(rules: list[int]) -> pl.DataFrame:
     suspicious = AlertItem.objects.filter(pk__in=seqs, verdict=Verdict.SUSPICIOUS).values_list("pk", flat=True)
     # A label of "legitimate" only says that it was no fraud, which laundering needn't be.
     upheld = {seq for seq in suspicious if not labels.get(seq)}
+    paid, refunded = paid_and_refunded(hits["amount"].to_numpy(), (hits["result"] == Result.DECLINED.value).to_numpy())
     return hits.with_columns(
+        amount=pl.Series(paid),
+        refunded=pl.Series(refunded),
         day=pl.col("time").cast(pl.Datetime("us", "UTC")).dt.convert_time_zone(mapping.timezone).dt.date(),
         frauds=_is_among(seq for seq, is_fraud in labels.items() if is_fraud),
         suspicious=_is_among(upheld),
@@ -98,5 +103,5 @@ def _is_among(seqs: Iterable[int]) -> pl.Expr:
 def _tallies(hits: pl.DataFrame, *keys: str) -> dict[tuple[Any, ...], Tally]:
     sums = pl.col("frauds", "suspicious", "legitimate", "amount").sum()
     fraud_amount = pl.col("amount").filter("frauds").sum().alias("fraud_amount")
-    groups = hits.unique([*keys, "seq"]).group_by(keys).agg(pl.len(), sums, fraud_amount).sort(keys)
+    groups = hits.unique([*keys, "seq"]).group_by(keys).agg(pl.len(), sums, fraud_amount, pl.sum("refunded")).sort(keys)
     return {row[: len(keys)]: Tally(*row[len(keys) :]) for row in groups.iter_rows()}

@@ -26,6 +26,12 @@ class Suggestion:
     other_unlabelled: int
 
     @property
+    def precision(self) -> float | None:
+        """The chosen transactions count as fraud, whatever their labels. Other unlabelled hits are left out."""
+        right = self.covered + self.other_frauds
+        return right / (right + self.other_legitimate) if right else None
+
+    @property
     def reading(self) -> str:
         return for_reading(self.backtest.condition.text)
 

@@ -18,6 +18,8 @@ class Counts(Protocol):
     @property
     def frauds(self) -> int: ...
     @property
+    def suspicious(self) -> int: ...
+    @property
     def legitimate(self) -> int: ...
 
 
@@ -38,5 +40,5 @@ def hits_chart(days: Mapping[date, Counts]) -> HitsChart | None:
 
 
 def _by_label(counts: Counts) -> dict[str, int]:
-    unlabelled = counts.hits - counts.frauds - counts.legitimate
-    return {"fraud": counts.frauds, "legitimate": counts.legitimate, "unlabelled": unlabelled}
+    judged = {"fraud": counts.frauds, "suspicious": counts.suspicious, "legitimate": counts.legitimate}
+    return judged | {"unlabelled": counts.hits - sum(judged.values())}

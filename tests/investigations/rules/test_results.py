@@ -1,9 +1,12 @@
+import re
 from datetime import date, timedelta
 
 from django.utils import timezone
 
+from investigations.rules.backtest import backtest
 from investigations.rules.problems import rule_problems
 from investigations.rules.results import RuleResults, Tally, rule_results
+from scoring.conditions.parsing import parse_condition
 from scoring.models import RuleHit, RulePeriod
 from scoring.rules.actions import RuleTerms, create_rule, edit_rule
 from tests.desk import START
@@ -71,3 +74,24 @@ def test_a_rule_is_stale_when_analysts_keep_finding_its_hits_legitimate(desk):
     assert problems() == []
     desk.decide(ids[0], "legitimate")
     assert [kind for kind, _ in problems()] == ["stale"]
+
+
+def test_results_a_backtest_and_the_explorer_count_money_alike(desk, client):
+    rule = started(desk, 'user == "ann"')
+    for amount, result in [("300", "done"), ("5000", "refused"), ("-40", "done"), ("-7", "refused")]:
+        desk.pay("ann", None, amount=amount, result=result)
+    desk.run()
+    tally, test = rule_results([rule])[rule.pk].live, backtest(parse_condition('user == "ann"'))
+    assert (tally.amount, tally.refunded) == (test.unlabelled_amount, test.refunded) == (300, 40)
+    client.force_login(desk.ana)
+    assert re.search(r"Paid</dt><dd>300\b", client.get("/explorer/", {"when": 'user == "ann"'}).text)
+
+
+def test_both_charts_draw_what_was_decided_suspicious_as_that(desk, client):
+    rule = started(desk, "amount > 500")
+    ids = [desk.pay(name, None, amount="1000") for name in "abb"]
+    desk.run()
+    desk.decide(ids[1], "suspicious")
+    client.force_login(desk.ana)
+    for page in client.get(f"/rules/{rule.pk}/"), client.post("/rules/backtest/", {"when": "amount > 500"}):
+        assert [bar.tip for bar in page.context["chart"].chart.bars] == ["1 Mar: 2 suspicious", "1 Mar: 1 unlabelled"]

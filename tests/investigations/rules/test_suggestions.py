@@ -67,3 +67,11 @@ def test_a_filter_may_read_labels_and_its_suggestions_do_not(tmp_path):
     for when, cause in [("amount > 99", "No stored transaction"), ("amount > 1", "All transactions")]:
         with pytest.raises(InputError, match=cause):
             suggest_for_filter(when)
+
+
+def test_precision_counts_the_chosen_rows_as_fraud(tmp_path):
+    good = [row(f"g{n}", user=f"u{n}", note="" if n else "odd", fraud="0", label_at="2025-01-02") for n in range(20)]
+    bad = [row(f"b{n}", user=f"v{n}", note="odd") for n in range(9)]
+    store(tmp_path, *good[1:10], *bad[:4], good[0], *bad[4:], *good[10:])
+    best = suggest_for_rows(seqs_of([f"b{n}" for n in range(9)])).found[0]
+    assert (best.covered, best.other_legitimate, best.precision) == (9, 1, 0.9)
