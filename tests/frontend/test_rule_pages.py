@@ -117,3 +117,28 @@ def test_the_editor_keeps_its_word_that_the_live_version_stays_live(stocked):
     )
     page = pia.post(f"/rules/{rule.pk}/save/", FORM | {"based_on": 1, "state": "shadow"})
     assert (Rule.objects.get().state, "the same as version 1, which is live" in page.text) == ("live", True)
+
+
+def test_a_rules_page_lists_what_it_hit_live_and_in_shadow_and_its_alerts(stocked):
+    rule, ana = create_rule(None, "Large", RuleTerms("amount > 500", "review"), "live"), browser_of(stocked.ana)
+    edit_rule(None, rule, state="shadow", when="200 < amount < 400")
+    large, gone, middle = (stocked.pay(f"x{amount}", None, amount=amount) for amount in ("900", "800", "300"))
+    stocked.run()
+    stocked.take_back(gone)
+    alert = stocked.decide(large, "suspicious")
+
+    def listed(**query):
+        hits = ana.get(f"/rules/{rule.pk}/", query).context["hits"]
+        return [(hit.entry.id, hit.version, hit.finding, hit.alert_id) for hit in hits]
+
+    assert listed() == listed(show="nonsense") == [(large, 1, "suspicious", alert.pk)]
+    assert listed(show="shadow") == [(middle, 2, "", None)]
+    assert ana.get(f"/rules/{rule.pk}/", {"show": "alerts"}).context["alerts"] == [(alert, "User x900")]
+
+
+def test_after_a_rollback_the_page_backtests_the_live_version(stocked):
+    rule, pia = create_rule(None, "Large", RuleTerms("amount > 500", "review"), "live"), browser_of(stocked.pia)
+    edit_rule(None, rule, state="live", when="amount > 600")
+    pia.post(f"/rules/{rule.pk}/state/", {"state": "live", "version": 1})
+    for query, limit in [({}, 500), ({"version": 2}, 600), ({"version": 9}, 500)]:
+        assert f'name="when" value="amount &gt; {limit}"' in pia.get(f"/rules/{rule.pk}/", query).text

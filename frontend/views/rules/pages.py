@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 
 from django.contrib import messages
 from django.http import HttpResponse
@@ -9,9 +10,11 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
 
 from accounts.roles import Permission
-from frontend.views.common import Request, action, flash_input_errors, page, posted_numbers
+from frontend.views.common import Request, action, flash_input_errors, page, paged, posted_numbers
 from frontend.views.rules.charts import hits_chart
 from graphml.expressions.terms import for_reading
+from investigations.alerts.titles import alert_title
+from investigations.rules.hits import hit_rows, rule_alerts, rule_hits
 from investigations.rules.problems import RuleProblem, rule_problems
 from investigations.rules.results import RuleResults, Tally, rule_results
 from scoring.errors import StaleError
@@ -21,6 +24,12 @@ from scoring.rules.periods import all_rules
 from scoring.typologies import Typology
 
 _ORDER = (RuleState.LIVE, RuleState.SHADOW, RuleState.DRAFT, RuleState.RETIRED)
+_TABS = {
+    "live": ("Live hits", RuleState.LIVE),
+    "shadow": ("Hits in shadow", RuleState.SHADOW),
+    "alerts": ("Alerts", RuleState.LIVE),
+}
+HITS_A_PAGE = 15
 
 
 @dataclass(frozen=True)
@@ -99,7 +108,21 @@ def rule_detail(request: Request, pk: int) -> HttpResponse:
     (sheet,) = _sheets([get_object_or_404(all_rules(), pk=pk)])
     chart = hits_chart({day: tally for (day, state), tally in sheet.results.by_day.items() if state == sheet.counted})
     context = {"sheet": sheet, "rule": sheet.rule, "chart": chart, "seen": _what_runs(sheet.rule)}
-    return render(request, "frontend/rules/rule.html", context)
+    versions = {str(version.number): version for version in sheet.rule.versions.all()}
+    context["tested"] = versions.get(request.GET.get("version", ""), sheet.rule.current)
+    return render(request, "frontend/rules/rule.html", context | _hits_panel(request, sheet))
+
+
+def _hits_panel(request: Request, sheet: RuleSheet) -> dict[str, Any]:
+    states = {period.state for period in sheet.rule.periods.all()}
+    tabs = {name: title for name, (title, state) in _TABS.items() if state in states}
+    if (tab := request.GET.get("show")) not in tabs and (tab := sheet.counted) is None:
+        return {}
+    if tab == "alerts":
+        found = paged(request, rule_alerts(sheet.rule), HITS_A_PAGE)
+        return {"tabs": tabs, "tab": tab, "page": found, "alerts": [(each, alert_title(each)) for each in found]}
+    found = paged(request, rule_hits(sheet.rule, str(tab)), HITS_A_PAGE)
+    return {"tabs": tabs, "tab": tab, "page": found, "hits": hit_rows(found)}
 
 
 def _what_runs(rule: Rule) -> str:
