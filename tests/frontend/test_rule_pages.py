@@ -142,3 +142,25 @@ def test_after_a_rollback_the_page_backtests_the_live_version(stocked):
     pia.post(f"/rules/{rule.pk}/state/", {"state": "live", "version": 1})
     for query, limit in [({}, 500), ({"version": 2}, 600), ({"version": 9}, 500)]:
         assert f'name="when" value="amount &gt; {limit}"' in pia.get(f"/rules/{rule.pk}/", query).text
+
+
+@pytest.mark.parametrize(
+    ("when", "kept", "is_warned"),
+    [
+        ('amount < 2 and time == "2019-03-01"', "amount < 2", True),
+        (
+            '"2019-03-01 09:00" <= time < "2019-03-01 10:00" and (amount<2 or hour>3)',
+            "amount<2 or hour>3",
+            True,
+        ),
+        ('amount < 2 or "2019-03-02" > time', None, True),
+        ('time > "2019-02-01" and amount < 2', "amount < 2", False),
+        ("hour < 10", None, False),
+        ("amount <", None, False),
+    ],
+)
+def test_a_filters_period_is_left_out_of_its_rule_and_a_typed_end_is_warned_of(stocked, when, kept, is_warned):
+    ana = browser_of(stocked.ana)
+    page = ana.get("/rules/new/", {"when": when})
+    assert (page.context["when"], "is left out" in page.text) == (kept or when, bool(kept))
+    assert ("never true after" in ana.post("/rules/backtest/", {"when": when}).text) == is_warned

@@ -1,5 +1,6 @@
 """The rule editor, and the backtest that it shows while one types."""
 
+from contextlib import suppress
 from dataclasses import asdict
 from datetime import timedelta
 from typing import Any
@@ -16,6 +17,8 @@ from graphml.data.canonical_names import masked_whole
 from graphml.errors import InputError
 from graphml.expressions import signatures
 from graphml.expressions.errors import ExpressionError
+from graphml.expressions.fixed_times import time_limit, without_fixed_times
+from graphml.expressions.writing import all_of
 from investigations.queues.budgets import todays_budgets
 from investigations.rules.backtest import backtest
 from scoring.conditions.parsing import current_columns, parse_condition
@@ -73,7 +76,13 @@ class RuleForm(forms.Form):
 @page(Permission.DRAFT_RULES)
 @page_errors
 def new(request: Request) -> HttpResponse:
-    return editor_page(request, RuleForm.showing("", RuleTerms(request.GET.get("when", ""), RuleAction.ALERT)))
+    when = request.GET.get("when", "")
+    with suppress(ExpressionError):  # the editor marks it
+        when, fixed = without_fixed_times(when, current_columns())
+        if fixed:
+            left_out = masked_whole(all_of(*fixed))
+            messages.warning(request, f"A rule is for new transactions, so this part is left out: {left_out}")
+    return editor_page(request, RuleForm.showing("", RuleTerms(when, RuleAction.ALERT)))
 
 
 @page(Permission.DRAFT_RULES)
@@ -143,8 +152,10 @@ def backtest_panel(request: Request) -> HttpResponse:
     try:
         test = backtest(parse_condition(request.POST.get("when", "")), since, rule)
     except InputError as error:
-        context = {"error": error, "has_place": isinstance(error, ExpressionError)}
+        context: dict[str, Any] = {"error": error, "has_place": isinstance(error, ExpressionError)}
         return render(request, "frontend/rules/parts/mistake.html", context)
     budget = sum(each.daily for each in todays_budgets())
     chart = hits_chart({each.day: each for each in test.by_day})
-    return render(request, "frontend/rules/parts/backtest.html", {"test": test, "chart": chart, "budget": budget})
+    limit = time_limit(test.condition.text, current_columns())
+    context = {"test": test, "chart": chart, "budget": budget, "time_limit": limit}
+    return render(request, "frontend/rules/parts/backtest.html", context)
