@@ -11,6 +11,8 @@ from accounts.roles import Permission
 from frontend.views.common import Request, action, page
 from frontend.views.data.mapping_settings import ENCODINGS
 from frontend.views.lists import entry_terms, term_choices
+from graphml.data.formats.compression import EncodingError
+from graphml.data.list_file import UnclearColumnError
 from graphml.errors import InputError
 from graphml.humanize import count
 from scoring.decisions.list_loading import ListLoad, load_list, load_named_list
@@ -19,6 +21,7 @@ from scoring.models import NamedList
 
 MOST_BYTES = 20 * 2**20
 MOST_SHOWN, MOST_REFUSED = 20, 100
+_CHOICES = ("named", "encoding", "choice", "type", "kind", "reason", "priority", "days")
 
 
 def _named(form: QueryDict) -> NamedList | None:
@@ -39,11 +42,17 @@ def load(request: Request) -> HttpResponse:
     preview = request.POST.get("confirmed") != token
     try:
         found = _load(request, named, preview)
+    except UnclearColumnError as error:
+        return render(request, "frontend/lists/preview.html", {"question": error, "choices": error.choices})
+    except EncodingError:
+        problem = f"The file isn't in that encoding. Choose another under Encoding, such as “{ENCODINGS['cp1252']}”."
+        return render(request, "frontend/lists/preview.html", {"problem": problem})
     except InputError as error:
         return render(request, "frontend/lists/preview.html", {"problem": error})
     if preview:
         context = {"load": found, "new": found.new[:MOST_SHOWN], "refused": found.refused[:MOST_REFUSED]}
-        return render(request, "frontend/lists/preview.html", context | {"token": token})
+        chosen = {"choices": found.choices, "choice": request.POST.get("choice")}
+        return render(request, "frontend/lists/preview.html", context | chosen | {"token": token})
     rest = f"{len(found.known):,} known already, and {len(found.refused):,} refused."
     messages.success(request, f"{count(len(found.new), 'value')} added, {rest}")
     return HttpResponse(headers={"HX-Redirect": reverse("named_list", args=[named.pk]) if named else reverse("lists")})
@@ -51,7 +60,7 @@ def load(request: Request) -> HttpResponse:
 
 def _token(request: Request) -> str:
     """Keyed, since a plain hash of a short file could give away a card's number."""
-    choices = [request.POST.get(name) for name in ("named", "encoding", "type", "kind", "reason", "priority", "days")]
+    choices = [request.POST.get(name) for name in _CHOICES]
     digest = salted_hmac("list file", repr(choices), algorithm="sha256")
     file = request.FILES.get("file")
     for chunk in file.chunks() if file else ():
@@ -65,8 +74,9 @@ def _load(request: Request, named: NamedList | None, preview: bool) -> ListLoad:
         raise BadRequest("encoding is not one of the choices.")
     if file is None or (file.size or 0) > MOST_BYTES:
         raise InputError(f"Choose a file of up to {MOST_BYTES // 2**20} MB.")
+    choice = form.get("choice", "")
     with on_disk(file, "The file") as path:
         if named:
-            return load_named_list(request.user, named, path, encoding or "utf-8", preview=preview)
-        terms = entry_terms(form)
-        return load_list(request.user, path, encoding or "utf-8", form.get("type", ""), *terms, preview=preview)
+            return load_named_list(request.user, named, path, encoding or "utf-8", preview=preview, choice=choice)
+        terms, entity_type = entry_terms(form), form.get("type", "")
+        return load_list(request.user, path, encoding or "utf-8", entity_type, *terms, preview=preview, choice=choice)

@@ -152,6 +152,11 @@ def is_card(digits: str) -> bool:
     return bool(ISSUED.fullmatch(digits)) and _luhn_totals(digits)[len(digits) % 2][-1] % 10 == 0
 
 
+def is_rounded_card(digits: str) -> bool:
+    """A spreadsheet keeps 15 digits of a number, and makes the rest zeros."""
+    return set(digits[15:]) == {"0"} and bool(ISSUED.fullmatch(digits)) and not is_card(digits)
+
+
 def _without_chance_digits(text: str) -> str:
     """The rest stays in its place."""
     return _CHANCE_DIGITS.sub(lambda found: "x" * len(found[0]), without_ibans(text))

@@ -11,7 +11,9 @@ from accounts import audit
 from accounts.models import User
 from accounts.roles import Permission, require
 from graphml.data.canonical_names import column_key, quoted
+from graphml.data.card_numbers import is_rounded_card
 from graphml.data.cards import display_value
+from graphml.data.entities import entity_kind
 from graphml.data.list_file import ListLine, read_list_file
 from graphml.errors import InputError
 from scoring.conditions.parsing import current_columns
@@ -49,14 +51,19 @@ class ListLoad:
     known: list[Loaded] = field(default_factory=list)
     refused: list[tuple[int, str]] = field(default_factory=list)  # each line, and why
     good_payers: int = 0  # whom a block of the new ones would have hit
+    choices: list[str] = field(default_factory=list)  # as in ListFile
+    unread: list[str] = field(default_factory=list)
 
 
-def load_named_list(actor: User | None, named: NamedList, path: Path, encoding: str, *, preview: bool) -> ListLoad:
+def load_named_list(
+    actor: User | None, named: NamedList, path: Path, encoding: str, *, preview: bool, choice: str = ""
+) -> ListLoad:
     require(actor, named_lists.needed_to_change(named_lists.periods_reading(named)))
-    load = ListLoad()
-    lines = read_list_file(path, encoding, [named.name, *_column_names(named.entity_type)], MOST_NAMED)
+    names = [named.name, *_column_names(named.entity_type)]
+    file = read_list_file(path, encoding, names, MOST_NAMED, choice, details=())
+    load = ListLoad(choices=file.choices, unread=file.unread)
     seen = set(named.entries.filter(last_seq=None).values_list("key", flat=True))
-    for each in _read_values(load, [line._replace(type=None, reason=None) for line in lines], named.entity_type):
+    for each in _read_values(load, file.lines, named.entity_type):
         key = named_lists.value_key(named, each.value)
         (load.known if key in seen else load.new).append(each)
         seen.add(key)
@@ -76,6 +83,7 @@ def load_list(
     priority: int | None = None,
     *,
     preview: bool,
+    choice: str = "",
 ) -> ListLoad:
     """The block, allow or watch list. `entity_type` and `reason` serve the rows that have none of their own.
 
@@ -84,8 +92,10 @@ def load_list(
     require(actor, Permission.WORK_CASES)
     reason, priority = lists.checked_terms(kind, reason, expires_at, priority)
     check_entity_type(entity_type)
-    load, most = ListLoad(), MOST_ALLOWED if kind == ListEntry.Kind.ALLOW else lists.MOST_AT_ONCE
-    found = _read_values(load, read_list_file(path, encoding, _column_names(entity_type), most), entity_type)
+    most = MOST_ALLOWED if kind == ListEntry.Kind.ALLOW else lists.MOST_AT_ONCE
+    file = read_list_file(path, encoding, _column_names(entity_type), most, choice)
+    load = ListLoad(choices=file.choices, unread=file.unread)
+    found = _read_values(load, file.lines, entity_type, kind)
     entities = _entities(found)
     payers = _sort_out(load, found, entities, kind)
     load.refused.sort()
@@ -113,11 +123,13 @@ def _column_names(entity_type: str) -> list[str]:
     return [entity_type, *links, *(column for link in links for column in mapping.entity_columns(link))]
 
 
-def _read_values(load: ListLoad, lines: Sequence[ListLine], entity_type: str) -> list[Loaded]:
+def _read_values(load: ListLoad, lines: Sequence[ListLine], entity_type: str, kind: str = "") -> list[Loaded]:
     types, by_type = {column_key(each): each for each in entity_types()}, defaultdict(list)
     for line in lines:
         if line.fault or not line.value:
             load.refused.append((line.line, f"It {line.fault or 'has no value'}."))
+        elif line.list and column_key(line.list) not in (kind, f"{kind}ed", f"{kind}list"):
+            load.refused.append((line.line, f"Its `list` is {quoted(line.list)}, and you chose the {kind} list."))
         elif line.type and column_key(line.type) not in types:
             load.refused.append((line.line, f"There is no entity type {quoted(line.type)}."))
         else:
@@ -128,12 +140,21 @@ def _read_values(load: ListLoad, lines: Sequence[ListLine], entity_type: str) ->
             try:
                 if isinstance(value, InputError):
                     raise value
+                _refuse_rounded_card(of_type, line.value or "", value)
                 reason = checked_text(line.reason, "reason", lists.LONGEST_REASON) if line.reason else ""
                 found.append(Loaded(line.line, of_type, value, reason))
             except InputError as error:
                 load.refused.append((line.line, str(error)))
     load.refused.sort()
     return sorted(found)
+
+
+def _refuse_rounded_card(entity_type: str, text: str, value: str) -> None:
+    may_be_card = not entity_type or entity_kind(entity_type) == "card"
+    if may_be_card and is_rounded_card(text) and not Entity.objects.filter(type=entity_type, value=value).exists():
+        raise InputError(
+            "It ends in 0 and is no card's number, so a spreadsheet has likely rounded it. Export the column as text."
+        )
 
 
 def _by_type(found: Sequence[Loaded]) -> dict[str, set[str]]:

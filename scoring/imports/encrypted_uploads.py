@@ -59,7 +59,8 @@ def _unnamed_scratch() -> Iterator[Path]:
         try:
             yield folder
         except InputError as error:
-            raise InputError(str(error).replace(f"{folder}/", "")) from None
+            error.args = (str(error).replace(f"{folder}/", ""),)  # it keeps its class
+            raise
 
 
 def delete_files(names: Iterable[str]) -> None:

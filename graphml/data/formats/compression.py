@@ -37,6 +37,10 @@ def first_bytes(path: Path) -> bytes:
         raise InputError(f"Can't read {path}: {error.strerror}.") from None
 
 
+class EncodingError(InputError):
+    """A file is no text in the encoding that it was read with."""
+
+
 def read_lines(path: Path, encoding: str, on_position: Callable[[int], None] = lambda _: None) -> Generator[str]:
     """`on_position` hears now and then how many of the file's bytes have been read."""
     start = first_bytes(path)
@@ -58,7 +62,7 @@ def read_lines(path: Path, encoding: str, on_position: Callable[[int], None] = l
                 unfinished = lines.pop() if lines and chunk else ""
                 yield from lines
     except UnicodeError:
-        raise InputError(
+        raise EncodingError(
             f'{path} is not {encoding} text. Save it as CSV in UTF-8, or set the mapping\'s `encoding` key: "cp1252" '
             "for a CSV from Excel on Windows."
         ) from None

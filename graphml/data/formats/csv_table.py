@@ -18,7 +18,7 @@ from graphml.data.formats.base import (
     batch_rows,
     header_score,
 )
-from graphml.data.formats.compression import read_lines
+from graphml.data.formats.compression import EncodingError, read_lines
 from graphml.errors import InputError
 
 _BAD_QUOTE = 'has a quote (") that is never closed, or is not doubled inside a quoted value'
@@ -31,7 +31,9 @@ class CsvTable:
         with closing(read_lines(path, encoding)) as lines:
             top = list(islice(lines, MAX_TITLE_LINES + 1))
         if top and "\0" in top[0]:
-            raise InputError(f'{path} is not {encoding} text. If it is a CSV file, set `encoding` (try "utf-16-le").')
+            raise EncodingError(
+                f'{path} is not {encoding} text. If it is a CSV file, set `encoding` (try "utf-16-le").'
+            )
         self._delimiter, self._header_end, self.header = _find_header(top, set(map(column_key, expected)))
         if not self.header:
             raise InputError(f"{path} is empty, or has no header in its first {MAX_TITLE_LINES} lines.")
