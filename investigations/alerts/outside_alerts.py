@@ -23,7 +23,7 @@ from investigations.graph.history_queries import newest_seqs
 from investigations.models import LIST_SOURCES, UPHELD, Alert, AlertItem, Policy, Trigger
 from investigations.transactions import TransactionRow, alerts_containing, current_schema, load_rows, seqs_in_alerts
 from scoring.decisions.list_patterns import parse_pattern
-from scoring.decisions.list_values import listable_value
+from scoring.decisions.list_values import listable_value, refuse_other_case
 from scoring.errors import StaleError
 from scoring.events.entities import store_entities
 from scoring.events.log import card_key, locked_log
@@ -40,6 +40,7 @@ MOST_TRANSACTIONS = 1000
 class EntityName(NamedTuple):
     type: str
     value: str  # as people write it
+    confirmed: bool = False  # it is meant so, though one is known in another case
 
 
 @dataclass(frozen=True)
@@ -97,10 +98,12 @@ def bring_in_alert(actor: User | None, sent: OutsideAlert) -> tuple[Trigger, boo
 def _entity(named: int | EntityName | None) -> Entity | None:
     """One that no transaction has had yet has no id."""
     if isinstance(named, EntityName):
-        names = {"type": named.type, "value": listable_value(*named)}
+        names = {"type": named.type, "value": listable_value(named.type, named.value)}
         if parse_pattern(named.type, names["value"]):
             raise InputError("An alert is about one entity, not a range or a domain. Put that on the watch list.")
-        return Entity.objects.filter(**names).first() or Entity(**names)
+        if not (stored := Entity.objects.filter(**names).first()) and not named.confirmed:
+            refuse_other_case(named.type, names["value"])
+        return stored or Entity(**names)
     found = None if named is None else Entity.objects.filter(pk=named).first()
     if named is not None and found is None:
         raise InputError(f"There is no entity {named}.")

@@ -153,7 +153,7 @@ def refuse_other_case(entity_type: str, value: str) -> None:
     if meant := other_cases(entity_type, [value]).get(value):
         raise OtherCaseError(
             f"No transaction has the {entry_name(entity_type, value)}, and case counts. "
-            f"Did you mean {meant}? To list it as typed, confirm that."
+            f"Did you mean {meant}? If it is meant as typed, confirm that."
         )
 
 

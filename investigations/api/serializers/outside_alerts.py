@@ -15,9 +15,11 @@ from scoring.typologies import Typology
 class EntityNameSerializer(s.Serializer[Any]):
     type = s.CharField()
     value = s.CharField()
+    confirmed = s.BooleanField(default=False)
 
 
-_BY_NAME = {"type": "object", "properties": {"type": {"type": "string"}, "value": {"type": "string"}}}
+_PARTS = {"type": {"type": "string"}, "value": {"type": "string"}, "confirmed": {"type": "boolean"}}
+_BY_NAME = {"type": "object", "properties": _PARTS}
 
 
 @extend_schema_field({"oneOf": [{"type": "integer"}, _BY_NAME | {"required": ["type", "value"]}]})

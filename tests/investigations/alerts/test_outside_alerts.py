@@ -86,3 +86,13 @@ def test_a_used_reference_is_refused_for_another_transaction(desk, service):
     desk.store()
     answers = [service.post("alerts", HIT | {"transaction": id}).status_code for id in (first, first, second)]
     assert answers == [201, 200, 409]
+
+
+def test_a_value_that_is_known_in_another_case_is_refused_until_it_is_confirmed(desk, service):
+    desk.pay("A224", None)
+    desk.store()
+    entity = {"type": "user", "value": "a224"}
+    refusal = service.post("alerts", HIT | {"entity": entity})
+    assert (refusal.status_code, "Did you mean A224?" in refusal.text, Alert.objects.count()) == (400, True, 0)
+    assert service.post("alerts", HIT | {"entity": entity | {"confirmed": True}}).status_code == 201
+    assert Alert.objects.get().entity.value == "a224"
