@@ -5,8 +5,10 @@ from dataclasses import dataclass
 from datetime import datetime
 from decimal import Decimal
 
+from django.db.models import Exists, OuterRef
+
 from graphml.history.schema import Link, Role, Schema
-from investigations.models import LIST_SOURCES, WORKED, Alert, AlertItem, TriggeredTransaction
+from investigations.models import LIST_SOURCES, WORKED, Alert, AlertItem, Trigger, TriggeredTransaction
 from scoring.db.bulk_sql import among
 from scoring.events.labels import casework_labels
 from scoring.models import Result, Score, Transaction
@@ -30,6 +32,7 @@ class TransactionRow:
     alert_state: str | None
     raises: bool | None
     verdict: str | None
+    in_outside_alert: bool = False  # its alert holds another system's, which no label settles
     score_id: int | None = None
     probability: float | None = None
     known_fraud: bool = False
@@ -44,7 +47,8 @@ class TransactionRow:
     @property
     def is_fresh(self) -> bool:
         """Whether it is still for an analyst to judge."""
-        if self.voided or (self.known_fraud and not self.outlasts_labels) or self.alert_state == Alert.State.DECIDED:
+        is_settled = self.known_fraud and not (self.outlasts_labels or self.in_outside_alert)
+        if self.voided or is_settled or self.alert_state == Alert.State.DECIDED:
             return False
         # One that a trigger or a person put in an alert may have no score.
         return self.score_id is not None or self.alert_state == Alert.State.OPEN or bool(self.triggers)
@@ -98,7 +102,8 @@ def voided_among(seqs: Iterable[int]) -> set[int]:
 def load_rows(seqs: Iterable[int]) -> list[TransactionRow]:
     """The transactions in time order, with those that were taken back. No label counts on those."""
     wanted = sorted(set(seqs))
-    found = Transaction.with_voided.filter(seq__in=among(wanted)).values_list(*_COLUMNS)
+    is_outside = Exists(Trigger.objects.filter(alert=OuterRef("alert_item__alert")))
+    found = Transaction.with_voided.filter(seq__in=among(wanted)).values_list(*_COLUMNS, is_outside)
     rows = {values[0]: TransactionRow(*values) for values in found}
     scores = Score.objects.filter(transaction_id__in=among(wanted)).values_list("pk", "transaction_id", "probability")
     for score_id, seq, probability in sorted(scores):  # asked to order them, the database may read all scores

@@ -63,7 +63,8 @@ def label_rows(actor: User, seqs: Collection[int], label: str, reason: str) -> t
                 return "under an alert's verdict, which has to be undone there"
             if row.known_fraud and row.seq in reported:
                 return "reported as fraud, as by a chargeback"
-            if row.triggers and row.alert_state == Alert.State.OPEN:  # a label could close it unreviewed
+            # A label could close it unreviewed.
+            if (row.triggers or row.in_outside_alert) and row.alert_state == Alert.State.OPEN:
                 return "in an open alert from a rule, a list or another system, which needs a verdict"
             return busy.get(row.alert_id or 0, "")
 

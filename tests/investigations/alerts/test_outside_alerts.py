@@ -2,9 +2,12 @@
 
 import pytest
 
+from graphml.errors import InputError
+from investigations.explorer.selections import label_rows
 from investigations.models import Alert, Queue
+from scoring.events.labels import add_labels
 from tests.api import ApiClient
-from tests.desk import ids_in, labels
+from tests.desk import ids_in, labels, seq_of
 
 HIT = {"source": "Screening", "type": "sanctions hit", "priority": "urgent", "reference": "S-1"}
 
@@ -96,3 +99,15 @@ def test_a_value_that_is_known_in_another_case_is_refused_until_it_is_confirmed(
     assert (refusal.status_code, "Did you mean A224?" in refusal.text, Alert.objects.count()) == (400, True, 0)
     assert service.post("alerts", HIT | {"entity": entity | {"confirmed": True}}).status_code == 201
     assert Alert.objects.get().entity.value == "a224"
+
+
+def test_no_label_empties_the_review_of_an_entitys_alert(desk, service):
+    ids = [desk.pay("oleg", None) for _ in range(3)]
+    desk.run()
+    service.post("alerts", HIT | {"entity": {"type": "user", "value": "oleg"}})
+    with pytest.raises(InputError, match="3 were in an open alert from a rule, a list or another system"):
+        label_rows(desk.ana, list(map(seq_of, ids)), "fraud", "Stolen")
+    add_labels(desk.ana, list(map(seq_of, ids)), True, "chargeback")
+    desk.run()
+    alert = Alert.objects.get()
+    assert (alert.size, alert.at_stake, alert.summary) == (3, 300, "Paid 3 shops · 3 known frauds")
