@@ -43,7 +43,7 @@ def check_condition(text: str, vocabulary: Vocabulary) -> Condition:
     if not text.strip():
         raise ExpressionError("The condition is empty. Write one such as amount > 100.", 0, len(text))
     parsed = parse(text)
-    if mistake := quiet_mistake(text):
+    if mistake := quiet_mistake(text, vocabulary.is_typed):
         raise mistake
     checker = _Checker(Checking(parsed, vocabulary))
     checker.check_size()

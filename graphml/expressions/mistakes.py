@@ -94,6 +94,14 @@ _QUIET_HABITS: list[_Habit] = [
     (r'("_*")\s*+("_*")', "A comma is missing between these.", lambda first, second: f"{first}, {second}"),
     (r"(?<![\w.])(\d{1,3}(?:,\d{3})*?,000(?:,\d{3})*+)(?!\d)", "A number has no commas.", lambda n: n.replace(",", "")),
 ]
+# These may be meant, so a stored condition keeps them.
+_TYPED_HABITS: list[_Habit] = [
+    (
+        r"(?<![\w.])(?<!\d,)([1-9]\d?(?:,\d{3})++)(?!,?\d)",
+        "A number has no commas. If these are several values, put a space after each comma.",
+        lambda number: number.replace(",", ""),
+    ),
+]
 
 
 def usual_mistake(text: str, is_parsed: bool = False) -> ExpressionError | None:
@@ -104,9 +112,9 @@ def usual_mistake(text: str, is_parsed: bool = False) -> ExpressionError | None:
     return next((mistake for some in found for mistake in some), None)
 
 
-def quiet_mistake(text: str) -> ExpressionError | None:
+def quiet_mistake(text: str, is_typed: bool = False) -> ExpressionError | None:
     """In text that can be read."""
-    return next(_habits(text, _without_texts(text), _QUIET_HABITS), None)
+    return next(_habits(text, _without_texts(text), _QUIET_HABITS + _TYPED_HABITS * is_typed), None)
 
 
 def _without_texts(text: str) -> str:

@@ -29,6 +29,7 @@ from scoring.sources.mappings import mapping_of
 
 SAMPLED = 200  # of the newest rows, and as many again from all over the log
 _LAST_FOUR = re.compile(r"(?:[\W_xX]*|\D*\s)(\d{4})")
+_SEPARATOR = re.compile("[,;]")
 _CAUSES = {
     Form.SEVERAL: 'That is more than one value. Write each by itself, as in x in ["a", "b"].',
     Form.LAST_DIGITS: "A few digits don't name a {noun}.",
@@ -91,7 +92,18 @@ class TypedVocabulary(Vocabulary):
             return Unmatchable("Write a card's number with spaces, or with nothing between its digits.")
         if _LAST_FOUR.fullmatch(cell) and (sample := self.sample(column)) and all(map(is_hashed_card, sample)):
             return Unmatchable("A few digits don't name a card.", clause=self._last_four(column, cell))
-        return self._pattern(column, cell)
+        return self._pattern(column, cell) or self._several(column, cell)
+
+    def _several(self, column: Column, cell: str) -> Unmatchable | None:
+        """Values in one pair of quotes, for a column whose own have no comma and are shorter, or are among them."""
+        parts = [part.strip() for part in _SEPARATOR.split(cell) if part.strip()]
+        if not parts[1:] or not (sample := self.sample(column)) or any(map(_SEPARATOR.search, sample)):
+            return None
+        is_known = not {each.casefold() for each in sample}.isdisjoint(map(str.casefold, parts))
+        if not (is_known or max(map(len, parts)) <= max(map(len, sample)) < len(cell)):
+            return None
+        clause = f"{self.columns.spelling(column)} in [{', '.join(map(text_literal, parts))}]"
+        return Unmatchable("That is more than one value.", clause=clause)
 
     def _entity(self, column: Column, typed: str, any_case: bool) -> str:
         entities = Entity.objects.filter(type=column.entity_type)
