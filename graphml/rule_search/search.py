@@ -23,6 +23,7 @@ SAMPLED = 10_000  # of all other rows
 LOOK_ALIKES = 1_500  # more, for each of the best clauses
 ANCHORS = 5
 MOST_CANDIDATES = 600
+TWINS_SHARE = 0.9
 SECONDS_A_STEP = 5  # a wide mapping or a slow machine tries fewer clauses
 
 Places = NDArray[np.intp]
@@ -85,5 +86,13 @@ def _different_conditions(clauses: list[Clause], worth: Floats, cost: Floats) ->
             break
         best_fit = max(best_fit, found.fit)
         conditions.append(all_of(*(clauses[place].text for place in found.clauses)))
-        used.append(clauses[found.clauses[0]].subject)
+        main = clauses[found.clauses[0]]
+        used += [clause.subject for clause in clauses if _are_twins(main, clause)]
     return conditions
+
+
+def _are_twins(one: Clause, other: Clause) -> bool:
+    """The same test of two columns, which nearly the same rows meet. Whoever evades one evades both."""
+    if one.text.replace(one.subject, "") != other.text.replace(other.subject, ""):
+        return False
+    return bool((one.hits & other.hits).sum() >= TWINS_SHARE * (one.hits | other.hits).sum())

@@ -75,3 +75,10 @@ def test_precision_counts_the_chosen_rows_as_fraud(tmp_path):
     store(tmp_path, *good[1:10], *bad[:4], good[0], *bad[4:], *good[10:])
     best = suggest_for_rows(seqs_of([f"b{n}" for n in range(9)])).found[0]
     assert (best.covered, best.other_legitimate, best.precision) == (9, 1, 0.9)
+
+
+def test_the_same_test_of_columns_that_go_together_is_suggested_once(tmp_path):
+    market = Market(1, customers=80)
+    ids = [market.pay(market.person(email="", ip=""), 700 + number / 10, amount="3") for number in range(30)]
+    store(tmp_path, *market.rows, mapping=MAPPING)
+    assert sum("is_blank" in each.reading for each in suggest_for_rows(seqs_of(ids)).found) == 1
