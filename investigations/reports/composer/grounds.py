@@ -26,6 +26,7 @@ MOST_TIES = 3
 NEARLY_ALL = Decimal("0.8")  # of what a party received
 BURST = timedelta(hours=12)
 FEWEST_CARDS = 3
+CARD_SCHEMES = {Typology.CARD_TESTING, Typology.STOLEN_CARDS}
 ROUND = (10, 5, 3, 2)  # times a power of ten, the roundest first
 JUST_UNDER = Decimal("0.8")  # of a round amount
 # The patterns that say more than their typology does.
@@ -72,7 +73,9 @@ def red_flags(sheet: Evidence, names: Names) -> Iterator[Statement]:
     if len(rows) > MOST_TOLD_SINGLY:
         yield from _burst(sheet)
     cards = [each for each in by_party(rows, "identifier") if entity_kind(each.type) == "card"]
-    if len(cards) >= max(FEWEST_CARDS, len(by_party(rows, "payer")) + 1):
+    # One card for each payer is usual, and tells only where the scheme is about cards.
+    is_about_cards = len(cards) > 1 and not CARD_SCHEMES.isdisjoint(sheet.typologies())
+    if is_about_cards or len(cards) >= max(FEWEST_CARDS, len(by_party(rows, "payer")) + 1):
         yield say(
             "the transactions involved {cards}", *map(party_id, cards[:MOST_LISTED]), cards=counted(cards, "card")
         )

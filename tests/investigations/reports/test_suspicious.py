@@ -78,3 +78,14 @@ def test_opening_a_case_by_hand_leaves_what_was_found_suspicious_under_its_verdi
         assert open_case_on(desk.ana, **subject, reason="Police request")[0] == decided
         with pytest.raises(StaleError, match=f"already decided as suspicious, in alert {decided.pk}"):
             open_alert_on(desk.ana, **subject, reason="Police request")
+
+
+def test_a_narrative_of_card_tests_counts_the_cards_though_each_has_a_payer_of_its_own(desk):
+    desk.entities += 'card = { type = "card" }'
+    ids = [desk.pay(f"u{number}", device="bot", card=f"tok{number}", amount="1") for number in range(14)]
+    desk.run()
+    alert = desk.decide(ids[0], "fraud", typology="card_testing")
+    sheet = Contents(start_report(desk.ana, open_case(desk.ana, alert))).sheet
+    narrative = compose(sheet)
+    assert "The transactions involved 14 cards." in narrative.text
+    assert not check(narrative, sheet).contradicted
