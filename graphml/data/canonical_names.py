@@ -10,6 +10,7 @@ from graphml.data.card_numbers import NO_CARD, last_four, mistyped_cards, replac
 
 # What databases, spreadsheets and data frames write for a missing value.
 BLANKS = ("", "n/a", "#n/a", "na", "<na>", "nan", "nat", "null", "(null)", "\\n")
+NA = "NA"  # a blank too, but for the features of a mapping's `keep_na`, where it may be Namibia
 
 _TRUTH = dict.fromkeys(("true", "t", "yes", "y"), "1") | dict.fromkeys(("false", "f", "no", "n"), "0")
 

@@ -21,7 +21,7 @@ from graphml.data.cells import without_blanks
 from graphml.data.conventions import Ambiguity, Convention
 from graphml.data.dates import DATE_ORDER
 from graphml.data.entities import MAX_KEY_CHARACTERS
-from graphml.data.feature_columns import read_features
+from graphml.data.feature_columns import read_features, with_na
 from graphml.data.filters import line_filters, meets
 from graphml.data.formats.base import Cells
 from graphml.data.ibans import is_loose_iban
@@ -79,6 +79,7 @@ class FastPath:
         self._reader = LineReader(empty, mapping, card_key)
         self._schema, self._filters = mapping.graph_schema, line_filters(mapping)
         self._kinds = {link.name: entities.entity_kind(link.type) for link in self._schema.links}
+        self._keep_na = set(filter(mapping.keeps_na, self._reader.features))
         self._cache: dict[tuple[str | None, ...], Any] = {}
         self._derived = DerivedFastPath(empty.header, mapping, card_key)
 
@@ -117,7 +118,8 @@ class FastPath:
                 _require(not any(is_loose_iban(cell) for part in parts for cell in part if isinstance(cell, str)))
             out[f"entity:{link.name}"] = self._entities(parts, link.type, self._kinds[link.name])
         for name, at in self._reader.features.items():
-            out[f"feature:{name}"] = self._read_cached("feature", cells[at], self._features, self._number)
+            use, read = ("keep_na", self._features_with_na) if name in self._keep_na else ("feature", self._features)
+            out[f"feature:{name}"] = self._read_cached(use, cells[at], read, self._number)
         for name, field, places in self._reader.subjects.details:
             out[name] = self._details(field, [cells[at] for at in places])
         return FastPathRows(out, sorted(self._facts(named, out["time"]), key=lambda fact: fact[0]))
@@ -190,6 +192,9 @@ class FastPath:
 
     def _features(self, cells: pl.Series) -> pl.Series:
         return read_features([cells], self._convention(DECIMAL_MARK), self._card_key)[0]
+
+    def _features_with_na(self, cells: pl.Series) -> pl.Series:
+        return with_na(self._features(cells), cells)
 
     def _times(self, named: dict[str, Column], spec: TimeColumn) -> list[Any]:
         cells = named[spec.column]

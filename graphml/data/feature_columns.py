@@ -4,11 +4,13 @@ from collections.abc import Sequence
 
 import polars as pl
 
+from graphml.data.canonical_names import NA
 from graphml.data.cards import hide_cards
 from graphml.data.cells import VALUE, apply, as_text, on_distinct, on_stacked, without_blanks
 from graphml.data.conventions import Convention
 from graphml.data.numbers import read_numbers
 
+NA_IS_BLANK = "Imports read NA as a blank. To keep it, as for Namibia, name its column in the mapping's `keep_na`."
 # Codes that a number's spelling would damage: 007, 1E5, and long groups of digits.
 _CODE = r"^(?:0\d|\d+[eE]\d+$|\(\d+\)$|\d+-$)"
 _TIME = r"^(\d{4}-\d\d-\d\d)[T ](\d\d:\d\d:\d\d)(?:(\.\d*[1-9])0*|\.0+)?(?:Z|\+00:00)?$"
@@ -24,6 +26,11 @@ def read_features(columns: Sequence[pl.Series], decimal_mark: Convention, card_k
         return on_distinct(cells, read) if sample.n_unique() < 0.8 * len(sample) else read(cells)
 
     return on_stacked(columns, read_stack)
+
+
+def with_na(read: pl.Series, cells: pl.Series) -> pl.Series:
+    """A feature that was read from those cells, with NA as a value."""
+    return read.set((as_text(cells) == NA).fill_null(False), NA)
 
 
 def _canonical(cells: pl.Series, decimal_mark: Convention) -> pl.Series:

@@ -7,7 +7,7 @@ from graphml.data.cells import is_filled, without_blanks
 from graphml.data.conventions import Convention
 from graphml.data.dates import DATE_ORDER
 from graphml.data.entities import FORMER, former_entities, read_entities, read_keys, reject_long_keys
-from graphml.data.feature_columns import read_features
+from graphml.data.feature_columns import read_features, with_na
 from graphml.data.filters import line_filters
 from graphml.data.formats.base import Cells, Table
 from graphml.data.header import find_columns, find_features, find_positions, find_vectors, named_columns
@@ -80,8 +80,9 @@ class LineReader:
             values |= results | self._entities(cells, columns, rejections)
         values |= self._facts(values["time"], columns, rejections)
         features = [cells.columns[position] for position in self.features.values()]
-        features = read_features(features, self._decimal_mark, self._card_key)
-        values |= {f"feature:{name}": column for name, column in zip(self.features, features, strict=True)}
+        read = read_features(features, self._decimal_mark, self._card_key)
+        for name, column, written in zip(self.features, read, features, strict=True):
+            values[f"feature:{name}"] = with_na(column, written) if self.mapping.keeps_na(name) else column
         values |= {column.name: column for column in self.subjects.read(cells)}
         values |= {f"joined:{name}": found for name, found in cells.joined.items()}
         return pl.DataFrame(values).join(rejections.frame(), on="line", how="left", maintain_order="left")

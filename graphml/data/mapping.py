@@ -40,6 +40,7 @@ class Mapping(MappingPart):
     only: parts.Conditions = ()
     skip: parts.Conditions = ()
     features: Names = ()
+    keep_na: Names = ()
     present_score: Name | None = None
     entities: dict[Name, parts.EntitySpec] = {}
     outcomes: dict[Name, Outcome] = {}
@@ -92,6 +93,9 @@ class Mapping(MappingPart):
     @property
     def rate_column(self) -> str | None:
         return self.currency.rate_column if self.currency else None
+
+    def keeps_na(self, feature: str) -> bool:
+        return column_key(feature) in map(column_key, self.keep_na)
 
     def zone_of(self, spec: TimeColumn) -> str:
         """The zone of a column's times that name none. A file's other times are in that of its transactions."""

@@ -5,7 +5,7 @@ import graphlib
 from collections.abc import Collection
 from typing import TYPE_CHECKING, Any, get_args
 
-from graphml.data.canonical_names import column_key, is_pattern
+from graphml.data.canonical_names import column_key, fits_patterns, fold_name, is_pattern
 from graphml.data.mapping_parts import MAX_OUTCOMES, NESTED_KEYS, SubjectField
 
 if TYPE_CHECKING:
@@ -14,7 +14,8 @@ if TYPE_CHECKING:
 
 def check_keys_together(mapping: "Mapping") -> None:
     """Raises ValueError with the first problem."""
-    for check in (_check_labels, _check_lines, _check_money, _check_subjects, _check_derived, _check_nothing_leaks):
+    checks = _check_labels, _check_lines, _check_money, _check_subjects, _check_derived, _check_keep_na
+    for check in (*checks, _check_nothing_leaks):
         check(mapping)
 
 
@@ -69,6 +70,15 @@ def _check_derived(mapping: "Mapping") -> None:
         mapping.derived_order()
     except graphlib.CycleError as error:
         raise ValueError(f"`derived.{error.args[1][0]}` reads itself: {' > '.join(error.args[1])}") from None
+
+
+def _check_keep_na(mapping: "Mapping") -> None:
+    if mapping.keep_na and not mapping.id:
+        raise ValueError("`keep_na` needs an `id` column, or a stored row with NA would be taken for a new one")
+    named, patterns = set(map(column_key, mapping.features)), list(filter(is_pattern, mapping.features))
+    for name in mapping.keep_na:
+        if is_pattern(name) or not (column_key(name) in named or fits_patterns(fold_name(name), patterns)):
+            raise ValueError(f"`keep_na` names {name!r}, which is not one of the `features`")
 
 
 def _check_nothing_leaks(mapping: "Mapping") -> None:

@@ -9,9 +9,10 @@ import polars as pl
 from django.db.models import Q, TextField
 from django.db.models.functions import Cast
 
-from graphml.data.canonical_names import BLANKS, quoted
+from graphml.data.canonical_names import BLANKS, NA, quoted
 from graphml.data.cards import hide_cards, is_hashed_card, mask_cards, may_hold_card
 from graphml.data.entities import MAX_KEY_CHARACTERS, entity_kind, read_entities
+from graphml.data.feature_columns import NA_IS_BLANK
 from graphml.data.patterns import parse_domain, parse_range
 from graphml.errors import InputError
 from graphml.expressions.columns import ID, Column, Columns
@@ -86,6 +87,8 @@ class TypedVocabulary(Vocabulary):
         return list(Transaction.objects.filter(seq__in=[*newest, *spread]).values_list("entities", "features"))
 
     def _odd_cell(self, column: Column, cell: str) -> Unmatchable | None:
+        if cell == NA:
+            return None if self._mapping.keeps_na(column.name) else Unmatchable(NA_IS_BLANK)
         if cell.lower() in BLANKS:
             return self._blank(column, cell)
         if mask_cards(cell) != cell:

@@ -9,10 +9,11 @@ from ipaddress import ip_address
 
 import polars as pl
 
-from graphml.data.canonical_names import quoted
+from graphml.data.canonical_names import NA, quoted
 from graphml.data.cards import display_value, hide_cards, is_hashed_card, mask_cards
 from graphml.data.cells import as_text, without_blanks
 from graphml.data.entities import MAX_KEY_CHARACTERS, entity_kind, read_entities
+from graphml.data.feature_columns import NA_IS_BLANK, with_na
 from graphml.data.patterns import DOMAIN, Pattern, parse_domain, parse_range
 from graphml.errors import InputError
 from graphml.humanize import noun
@@ -109,6 +110,8 @@ def _listable(entity_type: str, text: str, value: str | None, stored_forms: Call
     if pattern := parse_pattern(entity_type, text.strip()):
         _check_pattern(entity_type, pattern, stored_forms())
         return pattern.value
+    if value is None and not entity_type and text.strip() == NA:
+        raise InputError(NA_IS_BLANK)
     if value is None:
         raise InputError(f"{quoted(text)} is blank or a placeholder, and names no entity.")
     if not entity_type:
@@ -176,7 +179,8 @@ def entry_names(text: str) -> list[str]:
 def _normalised(entity_type: str, texts: Sequence[str]) -> list[str | None]:
     cells = pl.Series("value", texts, pl.String)
     if not entity_type:
-        return hide_cards(without_blanks(as_text(cells)), card_key()).to_list()
+        read, mapping = hide_cards(without_blanks(as_text(cells)), card_key()), current_mapping()
+        return (with_na(read, cells) if mapping and mapping.keep_na else read).to_list()
     return read_entities([cells], entity_type, mapping_of(required_version()).phone_country, card_key()).to_list()
 
 

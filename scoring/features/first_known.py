@@ -44,7 +44,8 @@ def _remapped(old: Mapping, new: Mapping, features: list[str]) -> list[str]:
     differs = {key: getattr(old, key) != getattr(new, key) for key in Mapping.model_fields}
     tables_differ = any(old.tables[name] != new.tables[name] for name in old.tables.keys() & new.tables.keys())
     all_differ = tables_differ or any(differs[key] for key in SHARED_KEYS)
-    columns = dict.fromkeys(features, False)
+    names = {column: column.removeprefix(PREFIX) for column in features}
+    columns = {column: old.keeps_na(name) != new.keeps_na(name) for column, name in names.items()}
     columns |= {"amount": differs["amount"] or differs["currency"], "result": differs["completed"]}
     for link in old.entities.keys() & new.entities.keys():
         columns[f"entity:{link}"] = old.entities[link] != new.entities[link] or differs["phone_country"]

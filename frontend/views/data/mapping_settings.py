@@ -28,6 +28,7 @@ _LISTS = (
     "completed.pending",
     "completed.declined",
     "amount.direction.debit",
+    "keep_na",
 )
 
 
@@ -83,6 +84,7 @@ SETTINGS = [
     Setting("label_values.others", "Any other label", choices={"": "Rejects its row", "unknown": "Counts as unknown"}),
     Setting("label_delay", "Labels are known after", "7d", about="For labels that have no time of their own."),
     Setting("encoding", "Encoding", choices=ENCODINGS),
+    Setting("keep_na", "Features where NA is a value", "country", about="Such as Namibia. Elsewhere it is a blank."),
     Setting("phone_country", "Country of phones", "GB", about="For numbers with no country code."),
 ]
 
