@@ -42,6 +42,7 @@ SELECT count(*), count(*) FILTER (is_fraud = 1), count(*) FILTER (is_fraud = 0) 
     AND sum(amount) OVER (PARTITION BY payee ORDER BY micros RANGE 604799500000 PRECEDING) > 5000.005
 )
 """
+WALKS = "tied_to_fraud(payer)", "cluster_size(payer) > 100", "cluster_size(payer) > 100 and amount > 500"
 PAGES = {
     "no filter": {},
     "a filter, grouped by payee": {"when": 'amount > 20 and channel == "web"', "group": "payee"},
@@ -130,6 +131,10 @@ def explorer(user: UserClient, repeats: int) -> Iterator[tuple[str, Any]]:
 
 def backtests(client: LeanClient, stored: Path, repeats: int) -> Iterator[tuple[str, Any]]:
     """The two sides take turns, and must agree."""
+
+    def backtest(when: str) -> tuple[float, bytes]:
+        return client.send("/api/v1/rules/backtest", json.dumps({"when": when}).encode())
+
     seconds = pl.col("created_at").str.to_datetime(time_zone="UTC").dt.epoch("us")
     rows = pl.read_csv(stored, infer_schema_length=None)
     rows = rows.with_columns(micros=seconds + pl.int_range(pl.len()).over("created_at"))
@@ -137,7 +142,7 @@ def backtests(client: LeanClient, stored: Path, repeats: int) -> Iterator[tuple[
     with TemporaryDirectory() as folder, duckdb.connect() as database:
         rows.write_parquet(parquet := f"{folder}/rows.parquet")
         for _ in range(repeats + 1):
-            took, answer = client.send("/api/v1/rules/backtest", json.dumps({"when": BACKTEST}).encode())
+            took, answer = backtest(BACKTEST)
             ours.append(took)
             answers.add(tuple(map(json.loads(answer).get, ("hits", "frauds", "legitimate"))))
             theirs += each_in_seconds(
@@ -147,6 +152,8 @@ def backtests(client: LeanClient, stored: Path, repeats: int) -> Iterator[tuple[
     yield "backtest: hits, frauds and legitimate", answers.pop()
     for name, (first, *later) in {"backtest": ours, f"DuckDB {duckdb.__version__}": theirs}.items():
         yield f"{name}: first and median s", [round(first, 2), round(median(later), 2)]
+    for when in WALKS:
+        yield f"backtest of {when}: s", round(backtest(when)[0], 1)
     yield "backtest: times as fast as DuckDB", round(median(theirs[1:]) / median(ours[1:]), 2)
 
 

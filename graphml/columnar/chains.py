@@ -28,6 +28,10 @@ class Chains(NamedTuple):
 class LinkedLines:
     """The chains of a table, which follow it when they are asked for."""
 
+    _chains: Chains
+    _count: int  # of the lines that are linked
+    _relinkings: int
+
     def __init__(self, table: Table) -> None:
         self._table = table
         self._reset()

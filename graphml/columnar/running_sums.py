@@ -61,7 +61,7 @@ def _add(sums: Sums, key: int, whole: int, part: int) -> int:
     whole, part = whole + slots[slot, WHOLE], part + slots[slot, PART]
     slots[slot, KEY], slots[slot, WHOLE], slots[slot, PART] = key, whole, part
     if whole or part:
-        return whole
+        return int(whole)
     slot = (slot + 1) & mask
     while slots[slot, KEY] != 0:
         if (slot - slots[slot, KEY]) & mask >= (slot - gap) & mask:

@@ -78,7 +78,8 @@ class RunningWindows:
             return False
         if first <= table.last_imported:  # a row also sees those of a later file, which the sums leave out
             return False
-        return first >= self._sums.first and min(table.lines.time[rows].tolist()) - self._longest >= self._oldest
+        earliest: int = min(table.lines.time[rows].tolist())
+        return bool(first >= self._sums.first and earliest - self._longest >= self._oldest)
 
     def _answer(self, rows: LineRows, out: Floats) -> bool:
         self._fill_terms(rows, self.table.count)
@@ -94,7 +95,7 @@ class RunningWindows:
             if (link := self.table.link_of(term)) is not None:
                 return link
             place = self._terms.setdefault((term, is_own and RESULT in term.reads), len(self._terms))
-            return self.table.lines.entities.shape[1] + place
+            return len(self.table.schema.links) + 1 + place
 
         unused = [None] * (MOST_KEYS - len(window.by))
         wheres = input_of(window.where), input_of(window.where, is_own=True)

@@ -51,7 +51,7 @@ def window_values(window: Window, rows: LineRows) -> Floats:
 def window_lines(window: Window, row: LineRows) -> Ints:
     """Those that one row's window counts, oldest first."""
     lines, by, on, counts, _ = _contents(window, row)
-    return lines[counts & (on == by[-1])]
+    return lines.compress(counts & (on == by[-1]))
 
 
 def length_of(window: Window) -> int:

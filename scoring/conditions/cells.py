@@ -15,7 +15,7 @@ from django.conf import settings
 
 from graphml.columnar.table import NEVER, Table, with_room
 from graphml.expressions.columns import ID, Column
-from graphml.expressions.values import BLANK, Dictionary, Texts
+from graphml.expressions.values import BLANK, Codes, Dictionary, Texts
 from graphml.history.events import Ints
 from scoring.db import bulk_sql
 from scoring.events.log import fingerprint
@@ -148,7 +148,7 @@ class EntityValues:
         self._dictionary = Dictionary(self._texts)
         self._codes = np.zeros(0, np.int32)  # by id, 1 more than the code. The last place is for NO_ENTITY
 
-    def of(self, ids: Ints) -> Texts:
+    def of(self, ids: Codes) -> Texts:
         with self._lock:
             codes = self._codes = with_room(self._codes, int(ids.max(initial=0)) + 2)
             found = codes[ids]

@@ -18,9 +18,10 @@ REST_FACTOR = 10  # times as long as a build took, before the next
 
 class LiveWindows:
     def __init__(self, conditions: Sequence[Condition]) -> None:
-        questions = {each for condition in conditions for each in condition.questions}
-        self._windows = [each for each in questions if isinstance(each, Window)]
-        self._facts = [each for each in questions if isinstance(each, EntityFact)]
+        self._questions = list({each for condition in conditions for each in condition.questions})
+        self._windows = [each for each in self._questions if isinstance(each, Window)]
+        facts = [each for each in self._questions if isinstance(each, EntityFact)]
+        self._refreshing: list[Window | EntityFact] = [*facts, *self._windows[:1]]
         self._running: RunningWindows | None = None
         self._rested_at = 0.0
 
@@ -33,7 +34,7 @@ class LiveWindows:
         if not store.table.count:
             return
         first_row = StoredRows(store, np.zeros(1, np.int64), as_decided=True)
-        for question in [*self._facts, *self._windows[:1]]:  # this links new lines, and takes in new labels
+        for question in self._refreshing:  # this links new lines, and takes in new labels
             first_row.history(question)
         if self._windows and time.monotonic() >= self._rested_at:
             self._renew(first_row)
@@ -46,6 +47,6 @@ class LiveWindows:
 
         start = time.monotonic()
         self._running = RunningWindows(self._windows, rows, rows.store.lock)
-        for question in [*self._facts, *self._windows]:  # loads what only a list or a miss would
+        for question in self._questions:  # loads what only a list or a miss would
             rows.take(np.zeros(2, np.int64)).history(question)
         self._rested_at = time.monotonic() + REST_FACTOR * (time.monotonic() - start)
