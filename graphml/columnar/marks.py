@@ -69,7 +69,8 @@ def counts(marks: Marks, table: Table, lines: Ints, entities: Ints) -> Ints:
             return np.zeros(1, np.int64)
         order = np.arange(first, end)
     else:
-        order = np.lexsort((marks.seq, marks.time))
+        order = np.flatnonzero(np.isin(marks.entity, entities))
+        order = order[np.lexsort((marks.seq[order], marks.time[order]))]
     keys, time, seq, since, until, step = (each[order] for each in marks)
     if len(lines) == 1:
         keys, entities = keys * 0, entities * 0

@@ -64,7 +64,7 @@ class PastReader:
             return self._in_turns(function, asked, partial(self._ties, function, link, _NO_HUBS))
         # One entity's rows walk much the same lines, which are then still in the processor's cache.
         order, out = np.argsort(self._table.lines.entities[asked, link], kind="stable"), np.empty(len(asked))
-        read = partial(self._ties, function, link, np.zeros(KNOWN_HUBS, KNOWN_HUB))
+        read = partial(self._ties, function, link, np.zeros(min(len(asked), KNOWN_HUBS), KNOWN_HUB))
         out[order] = self._in_turns(function, asked[order], read)
         return out
 
