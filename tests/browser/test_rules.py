@@ -32,10 +32,12 @@ def test_from_an_attack_to_a_live_rule(site):
     expect(analyst.get_by_role("heading", level=1)).to_have_text("Voucher <tests> Shadow")
 
     approver = site.log_in("approver", at=analyst.url)
-    approver.on("dialog", lambda dialog: dialog.accept())
+    questions = []
+    approver.on("dialog", lambda dialog: (questions.append(dialog.message), dialog.accept()))
     press(approver, "Make live")
     try:
         expect(approver.get_by_role("region", name="Version 1")).to_contain_text("Made live by approver")
+        assert ["In the backtest it hits 12 of" in each for each in questions] == [True]
         key, now = site.python(KEY)
         cells = site.row(amount="0.37", category="vouchers", created_at=now)
         body = json.dumps({name: cell for name, cell in cells.items() if cell and name != "score"}).encode()
@@ -43,7 +45,7 @@ def test_from_an_attack_to_a_live_rule(site):
         answer = json.load(http.open(urllib.request.Request(f"{site.url}/api/v1/transactions", body, headers)))
         assert answer["decision"] == "block"
         approver.reload()
-        expect(approver.get_by_role("region", name="Results").locator("dd").first).to_contain_text("1 ")
+        expect(approver.get_by_role("region", name="Results").locator("dd").first).to_have_text("1")
         expect(approver.get_by_role("region", name="Backtest").locator("dd").first).to_have_text("13")
         expect_accessible(approver)
     finally:
