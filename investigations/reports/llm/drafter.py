@@ -12,7 +12,7 @@ from investigations.reports.evidence import Evidence
 from investigations.reports.fact_check import FactChecker
 from investigations.reports.llm import prompt
 from investigations.reports.llm.client import Client, LlmError
-from investigations.reports.llm.edits import mended, share_changed, suggested_edits, without_refused_edits
+from investigations.reports.llm.edits import is_in, mended, share_changed, suggested_edits, without_refused_edits
 from investigations.reports.llm.guard import fault_in
 from investigations.reports.narrative_text import Narrative, describes_attachment
 
@@ -124,11 +124,13 @@ class Drafter:
 
     def _ask_for(self, wording: Wording, client: Client) -> None:
         for tried in range(MOST_TRIES):
-            templates = {place: wording.composed.statements[place].template for place in wording.unsettled()}
+            # Each try starts from what was kept of the last, so that a model's small changes add up.
+            templates = {place: wording.worded.statements[place].template for place in wording.unsettled()}
             for batch in prompt.batches(templates):
                 asked = list(batch.values())
                 statements = [wording.composed.statements[place] for place in batch if tried]
-                suggestions = {old: new for each in statements for old, new in suggested_edits(each, tried - 1).items()}
+                edits = (edit for each in statements for edit in suggested_edits(each, tried - 1).items())
+                suggestions = {old: new for old, new in edits if is_in(old, asked)}
                 wording.tries = tried + 1
                 try:
                     answer = client.complete(prompt.messages(asked, suggestions), prompt.output_limit(asked))

@@ -52,12 +52,17 @@ def without_refused_edits(written: str, statement: Statement) -> str:
 
     def undoing(undone: Sequence[object]) -> str:
         words = (before[p[1] : p[2]] if p in undone else after[p[3] : p[4]] for p in pieces)
-        return re.sub(r" (?=[,.)])|(?<=\() ", "", " ".join(word for part in words for word in part))
+        text = re.sub(r" (?=[,.)])|(?<=\() ", "", " ".join(word for part in words for word in part))
+        return text[:1].upper() + text[1:]
 
     for number in range(1, min(MOST_UNDONE + 1, len(edits)) if len(edits) <= MOST_EDITS else 0):
         if accepted := [each for each in map(undoing, combinations(edits, number)) if not fault_in(each, statement)]:
             return max(accepted, key=lambda each: share_changed([statement.template], [each]))
     return ""
+
+
+def is_in(phrase: str, templates: Sequence[str]) -> bool:
+    return any(re.search(rf"(?i)(?<!\w){re.escape(phrase)}(?!\w)", each) for each in templates)
 
 
 def suggested_edits(statement: Statement, turn: int) -> dict[str, str]:
