@@ -24,7 +24,7 @@ LOOK_ALIKES = 1_500  # more, for each of the best clauses
 ANCHORS = 5
 MOST_CANDIDATES = 600
 TWINS_SHARE = 0.9
-SECONDS_A_STEP = 5  # a wide mapping or a slow machine tries fewer clauses
+SECONDS_A_STEP = 10  # of CPU, so that a busy machine suggests the same. A wide mapping tries fewer clauses
 
 Places = NDArray[np.intp]
 
@@ -66,8 +66,8 @@ def find_conditions(
 
 
 def _in_time(clauses: Iterable[Clause]) -> list[Clause]:
-    end = time.monotonic() + SECONDS_A_STEP
-    return list(takewhile(lambda clause: time.monotonic() < end, clauses))
+    end = time.thread_time() + SECONDS_A_STEP
+    return list(takewhile(lambda clause: time.thread_time() < end, clauses))
 
 
 def _useful(clauses: list[Clause], worth: Floats, cost: Floats) -> list[Clause]:
