@@ -59,7 +59,7 @@ def test_a_chosen_network_raises_alerts_and_explains_them(page, retrain, tmp_pat
     monkeypatch.setattr(NETWORKS["sage"], "recipe", replace(NETWORKS["sage"].recipe, epochs=1, largest_epoch=1536))
     store(SIMULATION.transactions, tmp_path)
     assert retrain("sage").name == "sage"
-    assert '<option value="sage" selected>Graph network</option>' in page("models")
+    assert "Train another kind than graph network" in page("models")
     flag_the_top(30)  # so brief a training is sure of nothing
     set_budget(None, 2)
     explain_alerts()

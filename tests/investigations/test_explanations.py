@@ -138,6 +138,7 @@ def test_pages_what_ifs_and_brief_reasons_need_no_torch(tmp_path):
     company()[0].history.save(tmp_path)
     script = """
 import sys
+from collections import defaultdict
 from pathlib import Path
 import django, polars
 django.setup()
@@ -150,7 +151,7 @@ model, columns = Model.load(Path(sys.argv[2])), lambda seqs: polars.DataFrame({"
 history = History.load(Path(sys.argv[1]), model.schema)
 what_if = WhatIf(model, history, history.seqs[-1], columns)
 assert what_if.without(entities=history.entities[-1].tolist()) != what_if.score
-brief_reasons(model, history, history.seqs[-1:], columns, dict.fromkeys(history.entities[-1], "a name"))
+brief_reasons(model, history, history.seqs[-1:], columns, defaultdict(lambda: "a name"))
 assert "torch" not in sys.modules
 """
     command = [sys.executable, "-c", script, tmp_path, saved_folder("ensemble")]

@@ -130,7 +130,9 @@ _WORDS = {
     "outside": """| balance balances fee fees income salary refund refunds refunded reimbursed recovered chargeback
         chargebacks loan limit kept retained retaining keeping difference net commission cut profit margin shortfall
         threshold frozen froze unaccounted remained gap""",
-    "past": """before_the_activity before_this_activity | previously previous prior earlier history historical
+    "past": """before_the_activity before_this_activity prior_to_the_activity prior_to_this_activity
+        preceding_the_activity preceding_this_activity leading_up_to_the_activity ahead_of_the_activity
+        | previously previous prior earlier history historical
         historically usual normal normally ordinarily before_this preceding""",
     "event": """| opened closed contacted called phoned interviewed told stated said filed filing registered created
         suspended arrested visited complained disputed emailed wrote reset changed notified restricted terminated

@@ -16,8 +16,8 @@ MOST_NAMED = 25  # beyond this, further subjects make one omission
 _REASON = re.compile(
     r"(?i)\b(?:because|(?:in)?consistent with|indicat\w+|suggest\w*|points? to|typical of|characteristic of|red flags?"
     r"|unusual\w*|no (?:apparent|obvious|evident|known|legitimate)|hallmarks?|out of (?:pattern|character|line)"
-    r"|suspicious (?:as|since|given|due|in that)|reasons? (?:for|to) susp\w+|suspects? that"
-    r"|raise[sd]? (?:suspicion|concern))"
+    r"|(?:suspicious|suspect|questionable),? (?:as|since|given|due|owing|in that|on the grounds)"
+    r"|reasons? (?:for|to) susp\w+|suspects? that|(?:raise|arouse)[sd]? (?:suspicion|concern))"
 )
 
 

@@ -146,3 +146,13 @@ def test_a_composed_sentence_that_leans_on_another_is_supported_only_after_it():
     [leaning] = re.findall(r"In the same period, account ACC-3003 .*?transactions\.", text)
     assert leaning not in unverified(text, sheet)
     assert leaning in unverified(text.replace(leaning, f"The account was opened in May 2020. {leaning}"), sheet)
+
+
+@pytest.mark.parametrize(
+    "reason", ["is considered suspicious, as it", "is suspect since it", "is suspicious because it"]
+)
+def test_a_reason_for_suspicion_is_seen_in_its_usual_wordings(reason):
+    def missing(text):
+        return {each.kind for each in Verifier(cycle(2)).check(Narrative(text=text)).missing}
+
+    assert missing("The activity went round.") - missing(f"The activity {reason} went round.") == {"reason"}

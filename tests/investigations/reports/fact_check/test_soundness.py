@@ -91,6 +91,8 @@ def test_one_word_more_than_was_verified_ends_the_support(word):
     [
         ("In the 90 days before the activity, ACC-1001 had made 12 payments, none above $80.", True),
         ("In the 90 days before the activity, ACC-1001 had made 12 payments, none above $70.", False),
+        ("In the 90 days prior to the activity, ACC-1001 had made 12 payments, none above $80.", True),
+        ("In the 90 days leading up to the activity, ACC-1001 had made 12 payments.", True),
         ("In the 90 days before the activity, ACC-1001 had made 11 payments.", False),
         ("In the 120 days before the activity, ACC-1001 had made 12 payments.", False),
         ("ACC-1001 had not made any payments in the 90 days before the activity.", False),
