@@ -25,7 +25,7 @@ _PLAIN = str.maketrans(
 _PIECE = re.compile(r"(?i)[^\W_]+n't|'s\b|[^\W_]+(?:-[^\W_]+)*|->|(?<=[s\0])'(?= )|[^\s\0.\"'#]")
 _BULLET = re.compile(r"(?:\(?\d{1,2}[.)]|[-*•]) +(?![•\d]{4}\b)")
 _LAW = re.compile(r"(?:\b\d\d ?(?:U\.?S\.?C|C\.?F\.?R)\b\.?(?: §)?|\b(?:Section|Title|Form)|§) ?\d[\d.]*(?:\(\w+\))*")
-_LONGEST_PHRASE = 4
+_LONGEST_PHRASE = 5
 _ALL_OF = Pattern("[number payments noun of the its]")
 # Words whose kind their neighbours tell: a pattern from the token before, the kind, and whether that is vague.
 _BY_NEIGHBOURS = [
