@@ -7,7 +7,7 @@ PYTEST := $(BIN)/pytest -n auto --maxprocesses 4 --no-loadscope-reorder
 REPEATED_ON_SHARED := accounts browser frontend/test_pages.py investigations jobs/test_runner.py \
 	monitoring/test_days.py monitoring/test_notices.py ringtrace/test_bulk_load.py scoring/events \
 	scoring/features/test_history.py scoring/imports scoring/outbound scoring/registry/test_promotion.py \
-	scoring/registry/test_shadow.py scoring/serving test_environment.py
+	scoring/registry/test_shadow.py scoring/rules scoring/serving test_environment.py
 
 .PHONY: install demo test test-all bench lint format
 

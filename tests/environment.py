@@ -43,7 +43,8 @@ def pytest_load_initial_conftests(early_config):
         raise pytest.UsageError(f"--shared {missing}") from None
     servers = ExitStack()
     early_config.add_cleanup(servers.close)
-    servers.enter_context(postgresql_server(port := free_port()))
+    # Tests commit few of their rows, so statistics would say that every table is empty, however full a test makes it.
+    servers.enter_context(postgresql_server(port := free_port(), "-c", "autovacuum=off"))
     os.environ["DATABASE_URL"] = f"postgres://postgres@127.0.0.1:{port}/postgres"
     os.environ["REDIS_URL"] = url = f"redis://127.0.0.1:{(port := free_port())}/0"
     folder = servers.enter_context(tempfile.TemporaryDirectory())

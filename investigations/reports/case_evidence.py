@@ -137,8 +137,8 @@ def require_transactions(sheet: Evidence, report: Report) -> None:
     if report.kind == Report.Kind.CONTINUING:
         raise InputError("The case has no transactions that the earlier report didn't cover. Add the new alerts first.")
     raise InputError(
-        "There is nothing to report: the case has no alerts, or they were decided as legitimate, or their "
-        "transactions were taken back or are in another report. You can record a decision not to file."
+        "There is nothing to report: the case has no transactions, or they were decided as legitimate, "
+        "were taken back or are in another report. You can record a decision not to file."
     )
 
 

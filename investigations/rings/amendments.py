@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from investigations.models import AlertItem, RingMember, TriggeredTransaction
-from scoring.decisions.amount_limit import OVER_LIMIT
+from scoring.decisions.amount_limit import OVER_LIMIT, over_limit_among
 from scoring.models import Amendment, Answer, Fact, Score
 
 _ROW = OuterRef("transaction")
@@ -43,7 +43,8 @@ def needs_a_write(threshold: float) -> Q:
 def read_amendments(after: int, last: int) -> AmendedRows:
     found = AmendedRows()
     amendments = amendments_between(after, last)
-    found.over_limit.update(amendments.filter(Exists(_SCORES.filter(OVER_LIMIT))).values_list("transaction", flat=True))
+    # As one query, PostgreSQL took minutes for this while its statistics lagged behind an import.
+    found.over_limit.update(over_limit_among(amendments.values_list("transaction", flat=True)))
     relevant = amendments.filter(Q(_IN_CASEWORK) | Q(_HAD_FRAUD) | Q(Exists(_SCORES)))
     flagged = relevant.annotate(in_casework=_IN_CASEWORK, had_fraud=_HAD_FRAUD)
     columns = ("voided", "entities", "transaction__voided", "transaction__entities", "in_casework", "had_fraud")
