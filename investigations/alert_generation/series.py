@@ -8,11 +8,13 @@ from django.db.models.functions import Coalesce
 from investigations.alert_generation.grouping import add_to_alerts, close_emptied, open_alerts_on
 from investigations.alert_generation.subjects import AlertSubject, entity_subject
 from investigations.models import Alert, TriggeredTransaction
-from investigations.transactions import TransactionRow, current_schema, load_rows, worked_among
+from investigations.transactions import TransactionRow, current_schema, load_rows, seqs_in_alerts, worked_among
 from scoring.db.bulk_sql import among
 from scoring.typologies import LAUNDERING
 
 Series = tuple[int, int]  # the trigger and the party
+_KIND = "trigger__source", "trigger__typology"
+_STATE = "transaction__alert_item__alert__state", "transaction__voided"
 
 
 def join_series(alerts: Collection[int]) -> set[int]:
@@ -42,19 +44,19 @@ def join_series(alerts: Collection[int]) -> set[int]:
 
 
 def _open_series(alerts: Collection[int]) -> dict[Series, list[int]]:
-    hits = TriggeredTransaction.objects.filter(
-        trigger__source="rule",
-        trigger__typology__in=LAUNDERING,
-        transaction__alert_item__alert__state=Alert.State.OPEN,
-        transaction__voided=False,
-    )
-    hits = hits.annotate(about=Coalesce("trigger__entity", "party")).exclude(about=None)
-    wanted = set(hits.filter(transaction__alert_item__alert__in=among(alerts)).values_list("trigger", "about"))
+    """Asked for an alert's state or a trigger's typology, SQLite would go through all that have it."""
+    hits = TriggeredTransaction.objects.annotate(about=Coalesce("trigger__entity", "party"))
+    held = hits.filter(transaction__in=among(seqs_in_alerts(alerts)))
+    wanted = {
+        (trigger, party)
+        for trigger, party, source, typology in held.values_list("trigger", "about", *_KIND)
+        if party and source == "rule" and typology in LAUNDERING
+    }
     found = defaultdict[Series, list[int]](list)
     if wanted:
         triggers, parties = (among(set(each)) for each in zip(*wanted, strict=True))
         near = hits.filter(trigger__in=triggers, about__in=parties)
-        for trigger, party, seq in near.values_list("trigger", "about", "transaction"):
-            if (trigger, party) in wanted:
+        for trigger, party, seq, state, voided in near.values_list("trigger", "about", "transaction", *_STATE):
+            if (trigger, party) in wanted and state == Alert.State.OPEN and not voided:
                 found[trigger, party].append(seq)
     return found
