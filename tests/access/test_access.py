@@ -186,6 +186,7 @@ def test_an_auditor_is_offered_no_form_that_would_be_refused(world):
             assert {resolve(target).route for target in targets} <= allowed | OPEN_TO_ALL, route.path
 
 
+@pytest.mark.slow
 def test_a_report_changes_nothing_for_those_who_may_not_know_of_it(world):
     others = [name for name in NAMES if name != "reports"]
     for name in others:

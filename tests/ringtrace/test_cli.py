@@ -25,6 +25,7 @@ def test_help_and_inspect_create_no_home(installation, tmp_path):
     assert not installation.home.exists()
 
 
+@pytest.mark.slow
 def test_commands_that_start_together_set_up_one_private_home(installation):
     with ThreadPoolExecutor() as pool:
         passwords = list(pool.map(installation.create_user, ["ana", "bo"], ["admin", "analyst"]))

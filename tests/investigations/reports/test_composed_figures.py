@@ -299,6 +299,7 @@ def test_the_checker_finds_no_fault_in_a_composed_draft(seed):
     assert ("completed" in narrative.text) <= sheet.tells_outcomes
 
 
+@pytest.mark.slow
 def test_a_draft_of_5000_transactions_and_1000_subjects_fits_a_filing():
     sheet = random_sheet(3, size=5000, people=2000)
     text = compose(sheet).text

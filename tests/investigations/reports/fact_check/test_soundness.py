@@ -139,6 +139,7 @@ def test_hostile_text_of_a_filing_s_length_is_checked_at_once(piece):
     assert seconds(f"{sentence}. " * 7, checker) < 3
 
 
+@pytest.mark.slow
 def test_5000_transactions_and_999_subjects_are_checked_at_once():
     sheet = random_sheet(3, size=5000, people=2000)
     many = [Particulars(entity=10**6 + n, names=[f"Ann No{n}"], details=[f"{n} Row"]) for n in range(999)]
@@ -155,6 +156,7 @@ def test_a_name_that_two_parties_have_is_supported_only_with_its_number():
     assert marks == [GREEN, FOR_A_PERSON, RED]
 
 
+@pytest.mark.slow
 def test_hundreds_of_wrong_amounts_are_checked_at_once_against_5000_transactions():
     text = "".join(f"It sent ${n}.17 somehow. The largest was ${n}. " for n in range(1, 300))
     assert seconds(text, FactChecker(random_sheet(3, size=5000, people=2000))) < 5
