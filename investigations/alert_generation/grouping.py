@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
+from datetime import date
 
 from django.db.models import F, Q
 
@@ -95,12 +96,9 @@ def _update_raises_flags(rows: Sequence[TransactionRow], changeset: Changeset, d
 
 
 def open_alerts_on(subjects: Collection[AlertSubject]) -> dict[AlertSubject, Alert]:
-    found = [
-        *Alert.objects.filter(ring__in=among(each.ring_id for each in subjects if each.ring_id)),
-        *Alert.objects.filter(entity__in=among(each.entity_id for each in subjects if each.entity_id)),
-        *Alert.objects.filter(day__in={each.day for each in subjects if each.day}),
-    ]
-    return {AlertSubject.of(alert): alert for alert in found if alert.is_open}
+    rings = {each.ring_id for each in subjects if each.ring_id}
+    entities = {each.entity_id for each in subjects if each.entity_id}
+    return _open_alerts(rings, entities, {each.day for each in subjects if each.day})
 
 
 def _open_alerts_near(
@@ -108,6 +106,12 @@ def _open_alerts_near(
 ) -> dict[AlertSubject, Alert]:
     entities = {entity for row in rows if not row.ring_id for entity in row.entities.values()}
     days = {plain_subject(row, schema).day for row in rows if not row.entities}
+    return _open_alerts(rings, entities, days)
+
+
+def _open_alerts(
+    rings: Collection[int], entities: Collection[int], days: Collection[date | None]
+) -> dict[AlertSubject, Alert]:
     wanted = (Q(ring__in=among(rings)), Q(entity__in=among(entities)), Q(day__in=days))
     return {AlertSubject.of(alert): alert for some in wanted for alert in Alert.objects.filter(some) if alert.is_open}
 
