@@ -7,6 +7,7 @@ with installation.serve() as server:
     server.url
 """
 
+import atexit
 import os
 import re
 import signal
@@ -19,7 +20,7 @@ import time
 import urllib.error
 import urllib.parse
 import urllib.request
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
 import psutil
@@ -27,14 +28,25 @@ import psycopg
 
 COMMAND = [sys.executable, "-P", "-m", "ringtrace"]
 PATIENCE = 300  # seconds; only a hung test waits this long
+# Below those that the system gives to outgoing connections, one of which could take the port of a server that restarts.
+PORTS = range(21000, 32000)
+_claims = ExitStack()
+atexit.register(_claims.close)
 # The servers under test are on this machine, whatever proxy the environment names.
 http = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
 def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
+    """A port that stays free, also while its server is down. No other call gets it, in this process or another."""
+    for port in PORTS:
+        with ExitStack() as stack, suppress(OSError):
+            claim = stack.enter_context(socket.socket(type=socket.SOCK_DGRAM))
+            claim.bind(("127.0.0.1", port))  # UDP, so that the claim leaves the TCP port to the server
+            with socket.socket() as probe:
+                probe.bind(("127.0.0.1", port))
+            _claims.push(stack.pop_all())
+            return port
+    raise OSError(f"No port is free in {PORTS}.")
 
 
 def wait_until(condition, what="the condition", pause=0.05):
