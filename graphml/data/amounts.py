@@ -34,6 +34,8 @@ class AmountReader:
     def read(self, columns: dict[str, pl.Series], rejections: Rejections, *, required: bool) -> dict[str, pl.Series]:
         """`amount` as exact text, and if it may go either way, whether it is a `credit`."""
         spec = self._spec
+        if not spec.columns:
+            return {"amount": pl.repeat("0", len(rejections.accepted), dtype=pl.String, eager=True)}
         if not spec.column:
             debits, credits = (columns[name] for name in spec.columns)
             return self._from_two_columns(debits, credits, rejections, required)

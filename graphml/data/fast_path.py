@@ -78,7 +78,7 @@ class FastPath:
         self._mapping, self._card_key, self._empty = mapping, card_key, empty
         self._reader = LineReader(empty, mapping, card_key)
         self._schema, self._filters = mapping.graph_schema, line_filters(mapping)
-        self._kinds = {link.name: entities.entity_kind(link.type) for link in self._schema.links}
+        self._kinds = {link.key: entities.entity_kind(link.type) for link in self._schema.written_links}
         self._keep_na = set(filter(mapping.keeps_na, self._reader.features))
         self._cache: dict[tuple[str | None, ...], Any] = {}
         self._derived = DerivedFastPath(empty.header, mapping, card_key)
@@ -112,11 +112,11 @@ class FastPath:
             sources = [cells[at] for at in self._reader.result_sources]
             out["result"] = self._results(named[completed.column], completed, sources)
             _require(None not in out["result"])
-        for link in self._schema.links:
-            parts = [named[name] for name in mapping.entity_columns(link.name)]
+        for link in self._schema.written_links:
+            parts = [named[name] for name in mapping.entity_columns(link.key)]
             if not mapping.id:  # such a row may be stored under another name: see `former_entities`
                 _require(not any(is_loose_iban(cell) for part in parts for cell in part if isinstance(cell, str)))
-            out[f"entity:{link.name}"] = self._entities(parts, link.type, self._kinds[link.name])
+            out[f"entity:{link.key}"] = self._entities(parts, link.type, self._kinds[link.key])
         for name, at in self._reader.features.items():
             use, read = ("keep_na", self._features_with_na) if name in self._keep_na else ("feature", self._features)
             out[f"feature:{name}"] = self._read_cached(use, cells[at], read, self._number)
@@ -146,6 +146,9 @@ class FastPath:
 
     def _money(self, named: dict[str, Column]) -> dict[str, list[Any]]:
         currency = self._mapping.currency
+        if not self._mapping.moves_money:
+            height = len(named[self._mapping.time.column])
+            return {"amount": ["0"] * height, "currency": [None] * height, "base_amount": [0.0] * height}
         amounts = [self._number(str(cell)) for cell in named[self._mapping.amount.columns[0]]]
         rates = {self._mapping.base_currency: 1.0}
         codes = [self._mapping.base_currency] * len(amounts)

@@ -121,17 +121,17 @@ class LineReader:
 
     def _entities(self, cells: Cells, columns: dict[str, pl.Series], rejections: Rejections) -> dict[str, pl.Series]:
         mapping, found = self.mapping, {}
-        for link in mapping.graph_schema.links:
-            if reader := self._vector_readers.get(link.name):
-                parts = [cells.columns[position] for position in self._vectors[link.name]]
-                found[f"entity:{link.name}"] = reader.read(parts, rejections)
+        for link in mapping.graph_schema.written_links:
+            if reader := self._vector_readers.get(link.key):
+                parts = [cells.columns[position] for position in self._vectors[link.key]]
+                found[f"entity:{link.key}"] = reader.read(parts, rejections)
                 continue
-            parts = [columns[name] for name in mapping.entity_columns(link.name)]
-            found[f"entity:{link.name}"] = read_entities(parts, link.type, mapping.phone_country, self._card_key)
-            reject_long_keys(found[f"entity:{link.name}"], parts[0], rejections)
+            parts = [columns[name] for name in mapping.entity_columns(link.key)]
+            found[f"entity:{link.key}"] = read_entities(parts, link.type, mapping.phone_country, self._card_key)
+            reject_long_keys(found[f"entity:{link.key}"], parts[0], rejections)
             former = None if mapping.id else former_entities(parts, link.type, mapping.phone_country, self._card_key)
             if former is not None:
-                found[FORMER + link.name] = former
+                found[FORMER + link.key] = former
         return found
 
     def _facts(self, times: pl.Series, columns: dict[str, pl.Series], rejections: Rejections) -> dict[str, pl.Series]:

@@ -2,7 +2,7 @@
 
 import graphlib
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -16,7 +16,7 @@ from graphml.data.mapping_parts import MappingPart, Name, Names, Outcome, TimeCo
 from graphml.data.mapping_validation import check_keys_together, describe_error
 from graphml.errors import InputError
 from graphml.expressions.derived.inputs import expression_inputs
-from graphml.history.schema import Link, Schema
+from graphml.history.schema import Link, Schema, Source, link_name
 
 OPEN = "?"  # as a key's value: a proposal's question that nobody has answered
 _NEVER_OPEN = ("label_values", "outcomes", "features")  # where "?" is a file's word, or a pattern
@@ -24,10 +24,11 @@ MAX_MAPPING_CHARACTERS = 1_000_000
 
 
 class Mapping(MappingPart):
+    source: parts.SourceName | None = None  # None is the installation's first
     id: Name | None = None
     time: TimeColumn
     timezone: parts.Zone = "UTC"
-    amount: parts.Amount
+    amount: parts.OptionalAmount = parts.NO_AMOUNT
     currency: parts.Currency | None = None
     label: Name | None = None
     label_time: TimeColumn | None = None
@@ -53,15 +54,22 @@ class Mapping(MappingPart):
     phone_country: Name | None = None
 
     @property
+    def moves_money(self) -> bool:
+        """Whether its rows are transactions. Without an `amount` they are events, read with an amount of 0."""
+        return bool(self.amount.columns)
+
+    @property
     def graph_schema(self) -> Schema:
+        """That of this source alone. `joined_schema` gives that of several."""
+        wait = duration_micros(self.legitimate_after) if self.legitimate_after else None
         return Schema(
             links=tuple(
-                Link(name, entity.type, entity.role, entity.of or "payer")
+                Link(link_name(self.source, name), entity.type, entity.role, entity.of or "payer", self.source)
                 for name, entity in sorted(self.entities.items())
             ),
             outcomes=tuple(sorted(self.outcomes)),
             timezone=self.timezone,
-            legitimate_after=duration_micros(self.legitimate_after) if self.legitimate_after else None,
+            sources=(Source(self.source, self.moves_money, wait),),
         )
 
     def meaning(self) -> dict[str, str]:
@@ -69,8 +77,8 @@ class Mapping(MappingPart):
         schema = self.graph_schema
         by_key = {
             "entities": [
-                f"{link.name} as {link.role}{' of the payee' * (link.of == 'payee')} of type {link.type}"
-                for link in schema.links
+                f"{link.key} as {link.role}{' of the payee' * (link.of == 'payee')} of type {link.type}"
+                for link in schema.written_links
             ],
             "vector": [
                 f"{name} in {entity.signature_bits} bits from {' '.join(entity.vector)}"
@@ -104,9 +112,9 @@ class Mapping(MappingPart):
     def counterparts(self) -> dict[str, str]:
         """The links that swap on a credit: payer and payee, and identifiers of one type that are one of each's."""
         sides: dict[tuple[bool, str], tuple[list[str], list[str]]] = {}
-        for link in self.graph_schema.links:
+        for link in self.graph_schema.written_links:
             payers, payees = sides.setdefault((link.role == "identifier", link.type), ([], []))
-            (payees if "payee" in (link.role, link.of) else payers).append(link.name)
+            (payees if "payee" in (link.role, link.of) else payers).append(link.key)
         pairs = {one: other for payers, payees in sides.values() for one, other in zip(payers, payees, strict=False)}
         return pairs | {other: one for one, other in pairs.items()}
 
@@ -231,6 +239,23 @@ class Mapping(MappingPart):
     def _check(self) -> Self:
         check_keys_together(self)
         return self
+
+
+def joined_schema(mappings: Sequence[Mapping]) -> Schema:
+    """The schema of several sources, each with one mapping. Days are those of the first one's time zone."""
+    schemas = [mapping.graph_schema for mapping in mappings]
+    sources = tuple(schema.sources[0] for schema in schemas)
+    links = tuple(link for schema in schemas for link in schema.links)
+    if twice := _repeated([repr(source.name) if source.name else "that is first" for source in sources]):
+        raise InputError(f"Two mappings are for the source {twice}. Give each a `source` of its own.")
+    if twice := _repeated([link.name for link in links]):
+        raise InputError(f"Two sources have a link that is called {twice!r}. Rename it under [entities].")
+    outcomes = tuple(dict.fromkeys(outcome for schema in schemas for outcome in schema.outcomes))
+    return Schema(links, outcomes, schemas[0].timezone, sources)
+
+
+def _repeated(names: list[str]) -> str | None:
+    return next((name for name in names if names.count(name) > 1), None)
 
 
 def _whole_time(spec: TimeColumn, info: ValidationInfo) -> TimeColumn:

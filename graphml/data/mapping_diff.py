@@ -9,6 +9,9 @@ def clashes(old: Mapping, new: Mapping) -> Iterator[tuple[str, str]]:
     """Each key that would give stored values another meaning, with a sentence that says why."""
     if old.timezone != new.timezone:
         yield "timezone", f"stored times were read in {old.timezone}, so `timezone` can't become {new.timezone}"
+    if old.moves_money != new.moves_money:
+        stored = "have an amount, so `amount` is needed" if old.moves_money else "are events, which have no `amount`"
+        yield "amount", f"the stored rows of this source {stored}: give rows of another kind their own `source`"
     if (was := old.base_currency) and was != new.base_currency:  # amounts with no currency may be given one
         now = new.base_currency or "no currency"
         yield "currency", f"stored amounts are in {was}, so the base `currency` can't become {now}"
@@ -38,8 +41,8 @@ def changes(old: Mapping, new: Mapping) -> list[str]:
 
 def _parts(mapping: Mapping) -> dict[str, str]:
     parts = {
-        f"the entity {link.name!r}": f" as {link.role}{' of the payee' * (link.of == 'payee')}, of type {link.type}"
-        for link in mapping.graph_schema.links
+        f"the entity {link.key!r}": f" as {link.role}{' of the payee' * (link.of == 'payee')}, of type {link.type}"
+        for link in mapping.graph_schema.written_links
     }
     parts |= {f"the feature {name!r}": "" for name in sorted(mapping.features)}
     return parts | {f"the outcome {name!r}": "" for name in sorted(mapping.outcomes)}

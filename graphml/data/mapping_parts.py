@@ -19,6 +19,7 @@ from graphml.results import COMPLETED, DECLINED, PENDING
 
 MAX_NAME_CHARACTERS = 200  # of a column's name, or of any other in a mapping
 MAX_CODE_CHARACTERS = 32  # of a currency's code
+MAX_SOURCE_CHARACTERS = 40
 MAX_RATE = 10**12
 MAX_OUTCOMES = 31  # as many as an entry of the history can count
 MAX_SIDE_TABLES = 20
@@ -47,6 +48,18 @@ def duration_micros(duration: str) -> int:
     if micros > 36500 * DAY:
         raise ValueError("must be under 100 years")
     return micros
+
+
+def _check_source(name: str) -> str:
+    if not re.fullmatch(rf"[a-z][a-z0-9_-]{{0,{MAX_SOURCE_CHARACTERS - 1}}}", name):
+        raise ValueError(
+            f'must be a name such as "sign-ins": up to {MAX_SOURCE_CHARACTERS} small letters, digits, - and _, '
+            "starting with a letter"
+        )
+    return name
+
+
+SourceName = Annotated[str, AfterValidator(_check_source)]
 
 
 def check_encoding(name: str) -> str:
@@ -202,6 +215,8 @@ class Amount(_WithShortForm):
 
     @pydantic.model_serializer(mode="wrap")
     def _to_name(self, serialize: pydantic.SerializerFunctionWrapHandler) -> Any:
+        if not self.columns:
+            return None
         return self.column if self.column and self == Amount(column=self.column) else serialize(self)
 
     @model_validator(mode="after")
@@ -223,6 +238,12 @@ class Amount(_WithShortForm):
     def two_way(self) -> bool:
         """Whether a row may be a credit, on which payer and payee swap."""
         return bool(self.credit or self.direction or self.credit_sign)
+
+
+NO_AMOUNT = Amount.model_construct()  # that of events: it has no columns, and is stored as null
+OptionalAmount = Annotated[
+    Amount, pydantic.WrapValidator(lambda value, read: NO_AMOUNT if value in (None, NO_AMOUNT) else read(value))
+]
 
 
 class Currency(_WithShortForm):

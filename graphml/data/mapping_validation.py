@@ -45,6 +45,8 @@ def _check_lines(mapping: "Mapping") -> None:
 
 
 def _check_money(mapping: "Mapping") -> None:
+    if mapping.currency and not mapping.moves_money:
+        raise ValueError("`currency` needs an `amount`; leave out both if the rows are events that move no money")
     if mapping.amount.minor_units and not mapping.currency:
         raise ValueError("`amount.minor_units` needs a `currency`, which tells how many make one unit")
     parties = [entity for entity in mapping.entities.values() if entity.role != "identifier"]

@@ -77,7 +77,7 @@ def summarise(
     """`also` gets each batch, for a caller that would otherwise read the file again."""
     summary = FileSummary()
     card_key = card_key or token_bytes(32)  # nothing is stored, so any key will do
-    links = mapping.graph_schema.links
+    links = mapping.graph_schema.written_links
     entities, payers, ids = {link.type: _Distinct() for link in links}, _Distinct(), []
     with localcontext(prec=100):
         for batch in read_transactions(path, mapping, card_key, progress):
@@ -86,7 +86,7 @@ def summarise(
             also(batch)
             ids.append(batch.rows["id"].drop_nulls().hash())
             for link in links:
-                values = batch.rows[f"entity:{link.name}"]
+                values = batch.rows[f"entity:{link.key}"]
                 entities[link.type].add(values)
                 if link.role == "payer":
                     payers.add(link.type + ":" + values)

@@ -43,7 +43,7 @@ class TransactionBatch:
     `number` counts the lines that are read, from 1.
     """
 
-    # number, line, id, time, amount (exact, as text), currency, base_amount, result, entity:<link>,
+    # number, line, id, time, amount (exact, as text), currency, base_amount, result, entity:<link's key>,
     # feature:<column>, detail:<link>:<field>
     rows: pl.DataFrame
     facts: pl.DataFrame  # number, name ("label" or an outcome's), value, bad, known_at
@@ -139,7 +139,7 @@ def _folded(lines: pl.DataFrame, reader: LineReader, newest_first: bool) -> tupl
     else:
         agreed = {"time": mapping.time.column, "credit": mapping.amount.columns[0] if mapping.amount.two_way else None}
         agreed["currency"] = mapping.currency.column if mapping.currency else None
-        agreed["amount"] = None if mapping.amount.per_line else mapping.amount.columns[0]
+        agreed["amount"] = None if mapping.amount.per_line else next(iter(mapping.amount.columns), None)
         headings = {name: reader.headings[column] for name, column in agreed.items() if column}
         rows = fold_items(lines, mapping.amount.per_line, headings)
     return pl.concat([rows, without_id.select(rows.columns)]), facts
@@ -177,8 +177,9 @@ def _complete(rows: pl.DataFrame, reader: LineReader) -> tuple[pl.DataFrame, pl.
     mapping, headings = reader.mapping, reader.headings
     rejections = Rejections(Cells(rows["line"], rows["reason"], {}, 1.0))
     if mapping.lines:
-        amount = rows["amount"].alias(headings[mapping.amount.columns[0]])
         rejections.add(rows["time"].is_null(), rows["time"].alias(headings[mapping.time.column]), "")
+    if mapping.lines and mapping.moves_money:
+        amount = rows["amount"].alias(headings[mapping.amount.columns[0]])
         rejections.add(amount.is_null() | (amount.cast(pl.Float64).abs() >= MAX_AMOUNT), amount, TOO_LONG)
     rows = in_base_currency(rows, mapping, headings, rejections)
     if mapping.amount.two_way:

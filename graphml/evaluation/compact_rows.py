@@ -58,7 +58,7 @@ def compact_batches(batches: Iterable[TransactionBatch], schema: Schema, name: s
 def _rows(rows: pl.DataFrame, schema: Schema, codes: dict[str, pl.Series]) -> Arrays:
     entities = np.empty((len(rows), len(schema.links)), np.int32)
     for at, link in enumerate(schema.links):
-        coded = rows[f"entity:{link.name}"].cast(codes[link.type].dtype).to_physical().cast(pl.Int32)
+        coded = rows[f"entity:{link.key}"].cast(codes[link.type].dtype).to_physical().cast(pl.Int32)
         entities[:, at] = coded.fill_null(NO_ENTITY).to_numpy()
     hashes = {"id": rows["id"].hash(), "content": rows.drop(_NOT_CONTENT, strict=False).hash_rows()}
     result = pl.col("result").cast(pl.String).replace_strict(RESULTS, return_dtype=pl.Int8)

@@ -51,6 +51,7 @@ class Transactions:
     amount: Floats  # in the base currency
     result: NDArray[np.integer]
     entities: NDArray[np.integer]  # [transactions, links]: small whole numbers, unique across types, or NO_ENTITY
+    source: NDArray[np.integer] | int = 0  # its place in the schema's sources, or NO_SOURCE
 
 
 @dataclass(frozen=True)

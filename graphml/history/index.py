@@ -93,6 +93,7 @@ class History(IndexedLog):
         earlier._count, earlier.fact_count = count, self.fact_count - len(facts)
         earlier._amendment_count = self._amendment_count - len(amended)
         earlier._seqs, earlier._fact_log = self._seqs[:count], self._fact_log[: earlier.fact_count]
+        earlier._sources = self._sources[:count]
         earlier._amendment_log = self._amendment_log[: earlier._amendment_count]
         earlier._rows, earlier._entities = self._rows[:count].copy(), self._entities[:count].copy()
         earlier._results, earlier._voided = self._results[:count].copy(), self._voided[:count].copy()
@@ -171,6 +172,7 @@ class History(IndexedLog):
             "entities": self.entities,
             "results": self.results,
             "voided": self.voided,
+            "sources": self.sources,
             "fact_log": self.fact_log,
             "amendment_log": self.amendment_log,
             "marks": self._marks,
@@ -190,7 +192,7 @@ class History(IndexedLog):
         arrays, sizes = snapshot.read(folder, self.schema, self._arrays())
         self._seqs, self._rows, self._entities = arrays["seqs"], arrays["rows"], arrays["entities"]
         self._fact_log, self._count, self.fact_count = arrays["fact_log"], sizes["rows"], sizes["fact_log"]
-        self._results, self._voided = arrays["results"], arrays["voided"]
+        self._results, self._voided, self._sources = arrays["results"], arrays["voided"], arrays["sources"]
         self._amendment_log, self._amendment_count = arrays["amendment_log"], sizes["amendment_log"]
         self._marks, self._newest, self.hidden = (
             arrays[name][: sizes[name]].copy() for name in ("marks", "newest", "hidden")

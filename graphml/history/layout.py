@@ -75,9 +75,13 @@ class Index(NamedTuple):
     legitimate_after: int  # microseconds, or NEVER
 
 
-def party_link(schema: Schema) -> int:
-    roles = [link.role for link in schema.links]
-    return next((roles.index(role) for role in ("payer", "identifier") if role in roles), 0)
+def party_link(schema: Schema, source: str | None = None) -> int:
+    """The link that says who acts on a source's rows: the payer, where there is one. None is the schema's first source.
+
+    For a source with no links it is 0, on which that source's rows are blank.
+    """
+    own = [link for link in schema.link_numbers(source or schema.sources[0].name) if not schema.links[link].near]
+    return min(own, key=lambda link: ("payer", "identifier", "payee").index(schema.links[link].role), default=0)
 
 
 def sides_of(schema: Schema, link: int) -> list[int]:
@@ -88,9 +92,9 @@ def link_table(schema: Schema) -> Ints:
     count = len(schema.links)
     sides = max((len(sides_of(schema, link)) for link in range(count)), default=1)
     table = np.full((count, SIBLINGS + sides), NO_LINK, np.int64)
-    party = party_link(schema)
-    others = sorted(set(range(count)) - {party}, key=lambda link: (schema.links[link].role != "payee", link))
     for link, definition in enumerate(schema.links):
+        party, own = party_link(schema, definition.source), schema.link_numbers(definition.source)
+        others = sorted(set(own) - {party}, key=lambda other: (schema.links[other].role != "payee", other))
         siblings = sides_of(schema, link)
         table[link, SIDE] = siblings.index(link)
         table[link, PARTNER] = party if link != party else next(iter(others), NO_LINK)

@@ -41,6 +41,7 @@ class Log:
         self._rows = np.zeros((0, SIZE + 1), np.int64)
         self._entities = np.zeros((0, len(schema.links)), np.int32)
         self._results, self._voided = np.zeros(0, np.int8), np.zeros(0, np.bool_)
+        self._sources = np.zeros(0, np.int16)
         self._fact_log = np.zeros(0, LOGGED_FACT)
         self._amendment_log = np.zeros(0, amendments.line_type(len(schema.links)))
 
@@ -69,6 +70,11 @@ class Log:
     def results(self) -> NDArray[np.int8]:
         """Each row's DECLINED, COMPLETED or PENDING."""
         return self._results[: self._count]
+
+    @property
+    def sources(self) -> NDArray[np.int16]:
+        """Each row's place in the schema's sources, or NO_SOURCE."""
+        return self._sources[: self._count]
 
     @property
     def voided(self) -> NDArray[np.bool_]:
@@ -136,7 +142,8 @@ class Log:
         self._results, self._voided = with_room(self._results, end), with_room(self._voided, end)
         self._entities, self._count = with_room(self._entities, end), end
         self._seqs[first:end], self._entities[first:end] = transactions.seq, transactions.entities
-        self._results[first:end] = transactions.result
+        self._sources = with_room(self._sources, end)
+        self._results[first:end], self._sources[first:end] = transactions.result, transactions.source
         rows = self._rows[first:end]
         rows[:, TIME] = transactions.time
         rows[:, DAY_START] = day_starts(transactions.time, self.schema.timezone)

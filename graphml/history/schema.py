@@ -1,26 +1,69 @@
-"""The graph's schema: its links and outcomes, which follow from a mapping."""
+"""The graph's schema: its sources, links and outcomes, which follow from their mappings."""
 
 from dataclasses import dataclass
 from typing import Literal
 
 Role = Literal["payer", "payee", "identifier"]
 
+FIRST_SOURCE = "transactions"  # what the first source is called unless its mapping names it
+NO_SOURCE = -1  # in place of a row's source, where the schema lacks it
+
+
+@dataclass(frozen=True)
+class Source:
+    """One stream of rows with its own mapping. The first source's name is None."""
+
+    name: str | None = None
+    moves_money: bool = True
+    legitimate_after: int | None = None  # microseconds
+
 
 @dataclass(frozen=True)
 class Link:
-    """One entry under a mapping's `[entities]`: it ties a transaction to an entity of one type."""
+    """One entry under a mapping's `[entities]`: it ties a row of one source to an entity of one type."""
 
-    name: str
+    name: str  # unique among all sources: see `link_name`
     type: str
     role: Role = "identifier"
     of: Literal["payer", "payee"] = "payer"  # whose identifier it is
+    source: str | None = None
+    near: str | None = None  # the name of the written link that a near link is derived from
+
+    @property
+    def key(self) -> str:
+        """Its name in its own mapping."""
+        return self.name.removeprefix(link_name(self.source, ""))
+
+
+def link_name(source: str | None, key: str) -> str:
+    return key if source is None else f"{source}.{key}"
 
 
 @dataclass(frozen=True)
 class Schema:
-    """All that the history and a model need of a mapping. A link's number is its place in `links`."""
+    """All that the history and a model need of the mappings. A link's or a source's number is its place here."""
 
     links: tuple[Link, ...]
     outcomes: tuple[str, ...] = ()
     timezone: str = "UTC"
-    legitimate_after: int | None = None  # microseconds
+    sources: tuple[Source, ...] = (Source(),)
+
+    @property
+    def written_links(self) -> tuple[Link, ...]:
+        """Those that a mapping names, so without near links."""
+        return tuple(link for link in self.links if link.near is None)
+
+    @property
+    def legitimate_after(self) -> int | None:
+        """That of the schema's first source."""
+        return self.sources[0].legitimate_after
+
+    def links_of(self, source: str | None) -> tuple[Link, ...]:
+        return tuple(link for link in self.links if link.source == source)
+
+    def link_numbers(self, source: str | None) -> list[int]:
+        return [number for number, link in enumerate(self.links) if link.source == source]
+
+    def source_number(self, source: str | None) -> int:
+        names = [each.name for each in self.sources]
+        return names.index(source) if source in names else NO_SOURCE

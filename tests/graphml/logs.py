@@ -22,12 +22,17 @@ from graphml.history.events import (
     Transactions,
 )
 from graphml.history.index import History
-from graphml.history.schema import Link, Schema
+from graphml.history.schema import Link, Schema, Source
 
 START = 19_800 * DAY  # 18 March 2024, shortly before Europe's clocks change
 
 SHOP = Schema((Link("buyer", "user", "payer"), Link("device", "device"), Link("shop", "shop", "payee")), ("status",))
-BANK = Schema((Link("from", "account", "payer"), Link("to", "account", "payee")), (), "Europe/Berlin", 3 * DAY)
+BANK = Schema(
+    (Link("from", "account", "payer"), Link("to", "account", "payee")),
+    (),
+    "Europe/Berlin",
+    (Source(legitimate_after=3 * DAY),),
+)
 NO_ROLES = Schema((Link("billing", "address"), Link("card", "card"), Link("shipping", "address")), ("a", "b"))
 BOTH_SIDES = Schema(
     (

@@ -7,7 +7,7 @@ import pytest
 from graphml.clock import DAY
 from graphml.data.mapping import Mapping, load_mapping, parse_mapping
 from graphml.errors import InputError
-from graphml.history.schema import Link, Schema
+from graphml.history.schema import Link, Schema, Source
 from tests.graphml.data.samples import BASE
 
 EVERY_KEY = """
@@ -48,13 +48,15 @@ def test_a_mapping_survives_being_stored_as_json_with_its_keys_reordered():
 
 def test_the_graph_schema_is_sorted_by_name():
     links = (Link("device", "device"), Link("sender", "account"), Link("user", "user", "payer"))
-    assert parse_mapping(EVERY_KEY).graph_schema == Schema(links, ("status",), "Europe/Berlin", 60 * DAY)
+    assert parse_mapping(EVERY_KEY).graph_schema == Schema(
+        links, ("status",), "Europe/Berlin", (Source(None, True, 60 * DAY),)
+    )
 
 
 @pytest.mark.parametrize(
     ("toml", "message"),
     [
-        ('time = "at"', "`amount` is missing"),
+        ('amount = "a"', "`time` is missing"),
         (BASE + 'lable = "x"', "`lable` is not a known key (did you mean `label`?)"),
         (BASE + '[entities]\nip = { type = "ip", rol = "payer" }', "`entities.ip.rol` is not a known key"),
         (BASE + '[entities]\nip = { type = "ip", role = "buyer" }', "`entities.ip.role`"),

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 
 from graphml.clock import DAY, HOUR
 from graphml.history.events import BAD, GOOD, NO_ENTITY
-from graphml.history.schema import Link, Schema
+from graphml.history.schema import Link, Schema, Source
 from graphml.progress import silent
 from graphml.rings import region, update
 from graphml.rings.parties import Parties
@@ -59,7 +59,7 @@ def shop():
 
 @pytest.fixture
 def bank():
-    return Scenario(replace(BANK, legitimate_after=None))
+    return Scenario(replace(BANK, sources=(Source(),)))
 
 
 def test_suspicious_buyers_on_one_device_are_a_ring_and_one_buyer_is_not(shop):
@@ -89,7 +89,7 @@ def test_a_burst_is_one_ring_however_large_and_takes_in_the_next_to_come(size, s
         (BANK, lambda own: (own, 50)),
         (BANK, lambda own: (50, own)),
     ):
-        scenario = Scenario(replace(schema, legitimate_after=None))
+        scenario = Scenario(replace(schema, sources=(Source(),)))
         ring = [scenario.add(entities(1000 + 2 * number), score) for number in range(size)]
         assert scenario.run() == {1: ring}
         ring.append(scenario.add(entities(2000), score, day=0.5))

@@ -5,6 +5,7 @@ import pytest
 
 from graphml.clock import DAY
 from graphml.history.events import BAD, GOOD
+from graphml.history.schema import Source
 from graphml.progress import silent
 from graphml.training import trees
 from graphml.training.examples import Examples, Labelled, labelled_rows, subsample
@@ -42,7 +43,7 @@ def test_labels_loaded_in_bulk_long_afterwards_are_all_fitted():
 
 
 def test_rows_mature_by_the_clock_of_the_data_not_of_today():
-    history = export(40, fraud_delay=1, schema=replace(SHOP, legitimate_after=20 * DAY))
+    history = export(40, fraud_delay=1, schema=replace(SHOP, sources=(Source(legitimate_after=20 * DAY),)))
     labelled = labelled_rows(history, TODAY, None, TODAY)
     assert (len(labelled.rows), labelled.fraud.mean(), labelled.provisional) == (20 * PER_DAY, 0.1, None)
 
@@ -55,7 +56,10 @@ def test_unlabelled_rows_are_never_legitimate_unless_the_mapping_says_so():
     ("history", "cause"),
     [
         (export(20, fraud_delay=1, legitimate_delay=14), "old enough"),
-        (export(20, fraud_delay=1, schema=replace(SHOP, legitimate_after=60 * DAY)), "legitimate_after"),
+        (
+            export(20, fraud_delay=1, schema=replace(SHOP, sources=(Source(legitimate_after=60 * DAY),))),
+            "legitimate_after",
+        ),
     ],
 )
 def test_too_few_mature_rows_make_a_provisional_model(history, cause):
