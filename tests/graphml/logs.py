@@ -53,6 +53,7 @@ class Row:
     entities: tuple
     amount: float = 10.0
     result: int = COMPLETED
+    source: int = 0
 
 
 @dataclass(frozen=True)
