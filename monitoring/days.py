@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from graphml.clock import SECOND, to_datetime
 from scoring.events.clock import newest_times
+from scoring.models import Transaction
 
 MINUTE = 60 * SECOND
 
@@ -29,5 +30,5 @@ def wall_day(zone: str) -> date:
 
 def newest_day(zone: str) -> date | None:
     """Every day before this one is over. A few rows with a wrong or future date don't end a day."""
-    times = newest_times()
+    times = newest_times(Transaction.objects.of_source(None))
     return min(timezone.localdate(times[-1], ZoneInfo(zone)), wall_day(zone)) if times else None

@@ -68,9 +68,9 @@ def record_backup(manifest: Manifest, name: str, with_keys: bool) -> None:
     lacking, card_key = [], keys_here().get("card.key", "").encode()
     if with_keys and EventLog.objects.exclude(card_key_fingerprint__in=["", card_key_fingerprint(card_key)]).exists():
         lacking.append("the database's card key")
-    live = TrainedModel.objects.filter(is_live=True, created_at__lt=manifest.made_at).only("name", "folder").first()
-    if live and not any(file.startswith(f"{live.folder}/") for file in manifest.files):
-        lacking.append(f"the files of {live}, which is live")
+    for live in TrainedModel.objects.filter(is_live=True, created_at__lt=manifest.made_at).only("name", "folder"):
+        if not any(file.startswith(f"{live.folder}/") for file in manifest.files):
+            lacking.append(f"the files of {live}, which is live")
     if lacking:
         raise InputError(
             f"The backup is saved, but lacks {' and '.join(lacking)}. "

@@ -118,10 +118,10 @@ class TransactionListView(RowsView):
                 "decision": reply.decision,
                 "reasons": reply.reasons,
                 "model": reply.model,
-                "degraded": reply.score is None,
+                "degraded": is_degraded,
                 **({"rules": [rule._asdict() for rule in reply.rules]} if reply.rules else {}),
             }
-            for name, reply in answer_transactions(self.actor, rows)
+            for name, reply, is_degraded in answer_transactions(self.actor, rows)
         ]
         return Response(answers if is_list else answers[0])
 

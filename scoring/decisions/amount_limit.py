@@ -23,7 +23,8 @@ OVER_LIMIT = Q(GreaterThan(Abs("transaction__base_amount"), F("model__amount_lim
 def amount_limit(trained: TrainedModel) -> float | None:
     """From the rows that it was fitted on, without declines and fraud. None if there are too few."""
     fraud = Fact.objects.filter(transaction=OuterRef("pk"), name=LABEL, bad=True)
-    seen = Transaction.objects.filter(~Exists(fraud), seq__lte=trained.cutoff).exclude(result=Result.DECLINED)
+    own = Transaction.objects.of_source(trained.source_id)
+    seen = own.filter(~Exists(fraud), seq__lte=trained.cutoff).exclude(result=Result.DECLINED)
     # With under a week of rows, none lies before `fit_until`.
     return _limit_of(seen.filter(time__lte=trained.fit_until)) or _limit_of(seen)
 

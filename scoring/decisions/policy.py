@@ -20,7 +20,7 @@ class Reply(NamedTuple):
     """The values of an `Answer` row, without the cost of a model instance."""
 
     model: int | None
-    score: float | None  # None: degraded
+    score: float | None
     decision: str
     held: bool
     reasons: list[str]
@@ -36,6 +36,7 @@ class DecisionPolicy:
     block_from: float | None
     amount_limit: float | None
     set_as_scores: bool = False  # so the thresholds hold for any model
+    moves_money: bool = True
 
     def decide(self, model_id: int, score: float) -> tuple[Decision, float | None]:
         """The decision that a score earns, and the threshold that it reached."""
@@ -48,6 +49,10 @@ class DecisionPolicy:
         if review_from is not None and score >= review_from:
             return Decision.REVIEW, review_from
         return Decision.ALLOW, None
+
+    def is_degraded(self, reply: Reply) -> bool:
+        """Whether it lacks a score that was due. Events need no model: lists and rules answer them."""
+        return reply.score is None and (self.moves_money or NOT_SCORED in reply.reasons)
 
     def reply(
         self,
@@ -64,7 +69,7 @@ class DecisionPolicy:
         model, score = scored or (None, None)
         decision, threshold = self.decide(*scored) if scored else (Decision.ALLOW, None)
         if scored is None:
-            why = [NOT_SCORED if self.has_model else NO_MODEL]
+            why = [NOT_SCORED] if self.has_model else [NO_MODEL] if self.moves_money else []
         elif threshold is not None:
             why = [*why, f"Its score, {probability(scored[1])}, reaches the threshold of {probability(threshold)}."]
         actions = {rule.action for rule in rules}

@@ -13,10 +13,11 @@ from accounts.roles import Permission, require
 from graphml.errors import InputError
 from graphml.history.events import Floats
 from scoring.db import bulk_sql
-from scoring.events.clock import future_from, newest_time
+from scoring.events.clock import future_from, newest_time_of
 from scoring.events.labels import current_fraud
-from scoring.models import Decision, Fact, ScoringCursor, Thresholds, TrainedModel, Transaction
+from scoring.models import Decision, Fact, ScoringCursor, SourceRef, Thresholds, TrainedModel, Transaction, source_pk
 from scoring.registry import trained_models
+from scoring.sources.names import source_details
 
 RECALIBRATED_EVERY = timedelta(days=7)
 FEWEST_SCORES = 100
@@ -69,14 +70,14 @@ class OverdueCalibration:
         return f"{self.effect} {self.cause}"
 
 
-def current_thresholds() -> Thresholds | None:
-    return Thresholds.objects.first()
+def current_thresholds(source: SourceRef = None) -> Thresholds | None:
+    return Thresholds.objects.filter(source=source_pk(source)).first()
 
 
-def preview(review_rate: float, block_rate: float) -> ThresholdPreview:
+def preview(review_rate: float, block_rate: float, source: SourceRef = None) -> ThresholdPreview:
     if not (review_rate >= 0 and block_rate >= 0 and review_rate + block_rate < 1):
         raise InputError("The review rate and the block rate are each zero or more, and together under 100%.")
-    trained, rows = _scored_rows()
+    trained, rows = _scored_rows(source)
     if len(rows) < FEWEST_SCORES:
         raise InputError(
             f"The live model has scored {len(rows)} transactions of the last seven days, and a rate needs at least "
@@ -89,59 +90,61 @@ def preview(review_rate: float, block_rate: float) -> ThresholdPreview:
     return _preview(trained, rows, review_from, block_from)
 
 
-def preview_scores(review_from: float | None, block_from: float | None) -> ThresholdPreview:
+def preview_scores(review_from: float | None, block_from: float | None, source: SourceRef = None) -> ThresholdPreview:
     _check_scores(review_from, block_from)
-    return _preview(*_scored_rows(), review_from, block_from)
+    return _preview(*_scored_rows(source), review_from, block_from)
 
 
-def set_rates(actor: User | None, review_rate: float, block_rate: float) -> Thresholds:
+def set_rates(actor: User | None, review_rate: float, block_rate: float, source: SourceRef = None) -> Thresholds:
     require(actor, Permission.MANAGE_SYSTEM)
-    planned = preview(review_rate, block_rate)
+    planned = preview(review_rate, block_rate, source)
     with audit.locked():
         return _store_rates(actor, "thresholds.set", review_rate, block_rate, planned)
 
 
-def set_scores(actor: User | None, review_from: float | None, block_from: float | None) -> Thresholds:
+def set_scores(
+    actor: User | None, review_from: float | None, block_from: float | None, source: SourceRef = None
+) -> Thresholds:
     """With None, no score earns that decision. They hold for any model, and are never recalibrated."""
     require(actor, Permission.MANAGE_SYSTEM)
     _check_scores(review_from, block_from)
     with audit.locked():
-        return _store(actor, "thresholds.set", review_from=review_from, block_from=block_from)
+        return _store(actor, "thresholds.set", source_pk(source), review_from=review_from, block_from=block_from)
 
 
-def recalibrate_if_due() -> None:
+def recalibrate_if_due(source: SourceRef = None) -> None:
     """Meet the rates again, weekly and once a promoted model has scored the recent transactions."""
-    if (due := _due_thresholds()) is None:
+    if (due := _due_thresholds(source)) is None:
         return
     try:
-        planned = preview(*due.rates)
+        planned = preview(*due.rates, source)
     except InputError:
         return  # `overdue_calibration` tells why, on the page, in the API and in a notice
     with audit.locked():
-        if Thresholds.objects.filter(calibrated_at=due.calibrated_at).exists():  # unless an admin came between
+        if Thresholds.objects.filter(pk=due.pk, calibrated_at=due.calibrated_at).exists():  # no admin came between
             _store_rates(None, "thresholds.recalibrated", *due.rates, planned)
 
 
-def overdue_calibration() -> OverdueCalibration | None:
+def overdue_calibration(source: SourceRef = None) -> OverdueCalibration | None:
     """Read from the record, so it holds for as long as its cause does."""
-    due, trained = _due_thresholds(), trained_models.live_model()
+    due, trained = _due_thresholds(source), trained_models.live_model(source)
     if due is None or trained is None:
         return None
     is_other_model = due.model_id != trained.pk
     since = (trained.promoted_at or due.calibrated_at) if is_other_model else due.calibrated_at + RECALIBRATED_EVERY
     suspends_blocking = is_other_model and bool(due.block_rate)
-    if ScoringCursor.objects.exclude(rescore_from=None).exists():
+    if ScoringCursor.objects.filter(source=due.source_id).exclude(rescore_from=None).exists():
         return OverdueCalibration(since, suspends_blocking, "The live model has yet to score the recent transactions.")
     try:
-        preview(*due.rates)
+        preview(*due.rates, source)
     except InputError as error:
         return OverdueCalibration(since, suspends_blocking, str(error), has_failed=True)
     return OverdueCalibration(since, suspends_blocking, "The next scoring job has yet to run.")
 
 
-def _due_thresholds() -> Thresholds | None:
-    stored = Thresholds.objects.exclude(model=None).first()
-    if stored is None or stored.model != trained_models.live_model():
+def _due_thresholds(source: SourceRef) -> Thresholds | None:
+    stored = Thresholds.objects.filter(source=source_pk(source)).exclude(model=None).first()
+    if stored is None or stored.model != trained_models.live_model(source):
         return stored
     return stored if timezone.now() - stored.calibrated_at >= RECALIBRATED_EVERY else None
 
@@ -153,8 +156,8 @@ def _check_scores(review_from: float | None, block_from: float | None) -> None:
         raise InputError("The score to review from is above the score to block from.")
 
 
-def _scored_rows() -> tuple[TrainedModel, Floats]:
-    if (trained := trained_models.live_model()) is None:
+def _scored_rows(source: SourceRef) -> tuple[TrainedModel, Floats]:
+    if (trained := trained_models.live_model(source)) is None:
         raise InputError("No model is live, so there are no scores to set thresholds by. Train and promote one first.")
     return trained, _recent_scores(trained)
 
@@ -177,8 +180,8 @@ def _preview(
 
 def _recent_scores(trained: TrainedModel) -> Floats:
     """A seq, score and amount in each row. Looked up from the transactions, where a join would read every score."""
-    start = (newest_time() or timezone.now()) - trained_models.RECENT
-    recent = Transaction.objects.filter(time__range=(start, future_from()))
+    start = (newest_time_of(trained.source_id) or timezone.now()) - trained_models.RECENT
+    recent = Transaction.objects.of_source(trained.source_id).filter(time__range=(start, future_from()))
     amounts = dict(recent.order_by("-time").values_list("seq", "base_amount")[:MOST_SCORES])
     condition, param = bulk_sql.in_condition("transaction_id", list(amounts))
     sql = f"SELECT transaction_id, probability FROM scoring_score WHERE {condition} AND model_id = %s ORDER BY id"
@@ -190,13 +193,14 @@ def _store_rates(
     actor: User | None, action: str, review_rate: float, block_rate: float, planned: ThresholdPreview
 ) -> Thresholds:
     scores = {"review_from": planned.review.score_from, "block_from": planned.block.score_from}
-    return _store(actor, action, review_rate=review_rate, block_rate=block_rate, model_id=planned.model.pk, **scores)
+    rates = {"review_rate": review_rate, "block_rate": block_rate}
+    return _store(actor, action, planned.model.source_id, **rates, model_id=planned.model.pk, **scores)
 
 
-def _store(actor: User | None, action: str, **values: Any) -> Thresholds:
-    thresholds = Thresholds(pk=1, calibrated_at=timezone.now(), **values)
+def _store(actor: User | None, action: str, source: int, **values: Any) -> Thresholds:
+    thresholds = Thresholds(pk=source, source_id=source, calibrated_at=timezone.now(), **values)
     thresholds.save()
-    audit.record(actor, action, None, **values)
+    audit.record(actor, action, None, **values, **source_details(source))
     return thresholds
 
 

@@ -14,11 +14,11 @@ from graphml.data import mapping as mappings
 from graphml.data.canonical_names import quoted
 from scoring.db import bulk_sql
 from scoring.events.amendments import DERIVED, TAKEN_BACK, Values, versions_of
-from scoring.events.differences import Difference, describe, name_entities
-from scoring.models import Result
+from scoring.events.differences import Difference, by_link_key, describe, name_entities
+from scoring.models import Result, SourceRef, source_pk
 
 # By column, a cell for each row: id, time, amount, currency, base_amount, result, content_hash, features (as JSON),
-# entity:<link>, and clashes (see `clashing`).
+# entity:<link's key>, and clashes (see `clashing`).
 Rows = Mapping[str, Sequence[Any]]
 
 DIFFERENCES_LISTED = 3
@@ -90,15 +90,16 @@ def clashing() -> pl.Expr:
     return (time | (content & ~result)).over("id").fill_null(False)
 
 
-def find_stored(ids: Sequence[str]) -> dict[str, StoredRow]:
-    """By id, the row that is not voided, or else one that an admin chose to take back."""
-    return _look_up(ids)[0]
+def find_stored(ids: Sequence[str], source: SourceRef) -> dict[str, StoredRow]:
+    """By id, the source's row that is not voided, or else one that an admin chose to take back."""
+    return _look_up(ids, source)[0]
 
 
-def _look_up(ids: Sequence[str]) -> tuple[dict[str, StoredRow], set[str]]:
+def _look_up(ids: Sequence[str], source: SourceRef) -> tuple[dict[str, StoredRow], set[str]]:
     """As `find_stored`, and the ids that any voided row has."""
     condition, param = bulk_sql.in_condition("external_id", ids)
-    columns, table = "external_id, seq, content_hash, result, voided", f"scoring_transaction t WHERE {condition}"
+    columns = "external_id, seq, content_hash, result, voided"
+    table = f"scoring_transaction t WHERE {condition} AND source_id = {source_pk(source):d}"
     last_void = "SELECT source FROM scoring_amendment WHERE transaction_id = t.seq AND NOT voided ORDER BY seq DESC"
     rows = bulk_sql.fetch(
         f"SELECT {columns}, ({last_void} LIMIT 1) FROM {table} AND voided UNION ALL "
@@ -112,22 +113,25 @@ def _look_up(ids: Sequence[str]) -> tuple[dict[str, StoredRow], set[str]]:
 class RowComparison:
     """The comparison of sent rows with stored ones, which plans the write. A blank never erases a value."""
 
-    def __init__(self, mapping: mappings.Mapping, accept_corrections: bool = False, is_replay: bool = False) -> None:
+    def __init__(
+        self, mapping: mappings.Mapping, source: SourceRef, accept_corrections: bool = False, is_replay: bool = False
+    ) -> None:
         """`is_replay`: the rows are those of a file that was imported before, so they are older than any amendment."""
         self._mapping, self._accept_corrections, self._is_replay = mapping, accept_corrections, is_replay
+        self._source = source
         self._links = [f"entity:{name}" for name in mapping.entities]
         self._parties = [f"entity:{name}" for name, entity in mapping.entities.items() if entity.role != "identifier"]
         self._ignored = (*DERIVED, "time") if mapping.lines == "steps" else DERIVED  # each step has a time of its own
 
     def plan(self, rows: Rows, cutoff: int) -> WritePlan:
-        stored, once_voided = _look_up(rows["id"])
+        stored, once_voided = _look_up(rows["id"], self._source)
         count = len(rows["id"])
         has_repeats = any(rows["clashes"]) or len(set(rows["id"])) < count
         if not (stored or once_voided or has_repeats):  # the usual case
             seqs = list(range(cutoff + 1, cutoff + 1 + count))
             return WritePlan(cutoff, [WriteStatus.NEW] * count, seqs, added=list(range(count)))
         plan = WritePlan(cutoff)
-        versions_by_seq = _versions_to_compare(rows, stored, self._mapping.base_currency)
+        versions_by_seq = _versions_to_compare(rows, stored, self._mapping)
         for place, (name, clashes) in enumerate(zip(rows["id"], rows["clashes"], strict=True)):
             row = stored.get(name)
             if row and row.seq > cutoff and row.seq not in versions_by_seq:  # it came earlier among these rows
@@ -201,7 +205,7 @@ class RowComparison:
 
 
 def _versions_to_compare(
-    rows: Rows, stored: dict[str, StoredRow], base_currency: str | None
+    rows: Rows, stored: dict[str, StoredRow], mapping: mappings.Mapping
 ) -> dict[int, list[Values]]:
     """By seq, the versions of the stored rows that a glance at the hash doesn't settle, with entities by value."""
     if not stored:
@@ -211,9 +215,11 @@ def _versions_to_compare(
     if not seqs:
         return {}
     times = dict(bulk_sql.fetch_in(f"SELECT seq, {bulk_sql.micros('time')} FROM scoring_transaction", "seq", seqs))
-    versions_by_seq = {seq: [each.values for each in versions] for seq, versions in versions_of(seqs).items()}
+    versions_by_seq = {
+        seq: [by_link_key(each.values, mapping) for each in versions] for seq, versions in versions_of(seqs).items()
+    }
     for seq, versions in versions_by_seq.items():
         for values in versions:
-            values |= {"time": times[seq], "currency": values["currency"] or base_currency}
+            values |= {"time": times[seq], "currency": values["currency"] or mapping.base_currency}
     name_entities([values for versions in versions_by_seq.values() for values in versions])
     return versions_by_seq

@@ -10,6 +10,7 @@ from graphml.clock import to_datetime
 from graphml.data.canonical_names import masked
 from graphml.data.cards import display_value
 from graphml.data.mapping import Mapping
+from graphml.history.schema import link_name
 from scoring.events.amendments import DERIVED, Values, changed_values, versions_of
 from scoring.events.entities import entity_values
 from scoring.models import Transaction
@@ -37,7 +38,8 @@ def amendments_of(row: Transaction) -> list[AmendmentSummary]:
     """Oldest first. A void or a restore is a difference in the column "taken back"."""
     if not row.amended:
         return []
-    versions, mapping = versions_of([row.seq])[row.seq], mapping_of(required_version())
+    mapping = mapping_of(required_version(row.source_id))
+    versions = [each._replace(values=by_link_key(each.values, mapping)) for each in versions_of([row.seq])[row.seq]]
     made_at = dict(row.amendments.values_list("seq", "made_at"))
     name_entities([version.values for version in versions])
     return [
@@ -46,6 +48,17 @@ def amendments_of(row: Transaction) -> list[AmendmentSummary]:
         )
         for old, new in pairwise(versions)
     ]
+
+
+def by_link_key(values: Values, mapping: Mapping) -> Values:
+    """A stored row's values, with its links as its mapping names them."""
+    if mapping.source is None:
+        return values
+    stored = f"entity:{link_name(mapping.source, '')}"
+    return {
+        f"entity:{name.removeprefix(stored)}" if name.startswith(stored) else name: each
+        for name, each in values.items()
+    }
 
 
 def name_entities(rows: list[Values]) -> None:

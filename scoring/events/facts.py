@@ -184,7 +184,7 @@ def _select(condition: str, params: list[Any]) -> pl.DataFrame:
 
 
 def _namesakes(seqs: pl.Series) -> pl.DataFrame:
-    """Each transaction with every other row that has its id and is the same payment.
+    """Each transaction with every other row of its source that has its id and is the same payment.
 
     An admin's correction says that they are. Otherwise the time or the links must agree, since an import that was
     taken back may have been of other payments that were numbered alike.
@@ -196,7 +196,7 @@ def _namesakes(seqs: pl.Series) -> pl.DataFrame:
     # One query for each of the two partial indexes on the id.
     queries = [
         f"SELECT given.seq, t.seq, {is_corrected}, {agrees} FROM scoring_transaction given JOIN scoring_transaction t "
-        f"ON t.external_id = given.external_id AND {state} WHERE {condition}"
+        f"ON t.external_id = given.external_id AND t.source_id = given.source_id AND {state} WHERE {condition}"
         for state in ("t.voided", "NOT t.voided")
     ]
     types = {"transaction_id": pl.Int64, "namesake": pl.Int64, "corrected": pl.Boolean, "agrees": pl.Boolean}

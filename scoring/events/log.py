@@ -30,7 +30,7 @@ class LockedLog:
 class LogState(NamedTuple):
     fingerprint: str  # names the log up to a cutoff: it differs for another database, or one restored from a backup
     last_seq: int
-    mapping: int | None  # the current version
+    mapping: int | None  # the newest version of any source's
 
 
 _kept_states: ContextVar[dict[int, LogState]] = ContextVar("kept_states")  # by cutoff

@@ -15,11 +15,12 @@ from numpy.typing import NDArray
 
 from graphml.history import events
 from graphml.history.events import Amendments, Events, Facts, Floats, Ints, Transactions
-from graphml.history.schema import Schema
+from graphml.history.schema import NO_SOURCE, Schema
 from scoring.db import bulk_sql
 from scoring.events.amendments import REMAPPING
 from scoring.events.benign import BENIGN
 from scoring.events.precedence import UNDOING
+from scoring.models import FIRST_SOURCE
 
 EVENTS_PER_READ = 100_000
 UNMAPPED = -99  # in place of a channel, for an outcome that the schema lacks
@@ -61,12 +62,22 @@ def cause_of(source: str) -> int:
 
 def _read_transactions(schema: Schema, span: Span) -> Transactions:
     """As they were first stored."""
-    columns = f"seq, {bulk_sql.micros('time')}, amended, {_VALUES}"
+    place, names = _source_place(schema)
+    columns = f"seq, {bulk_sql.micros('time')}, {place}, amended, {_VALUES}"
     sql = f"SELECT {columns} FROM scoring_transaction t WHERE seq > %s AND seq <= %s ORDER BY seq"
-    seq, time, amended, *present = bulk_sql.transposed(bulk_sql.fetch(sql, span), 7)
+    seq, time, source, amended, *present = bulk_sql.transposed(bulk_sql.fetch(sql, [*names, *span]), 8)
     firsts = _first_amendments(list(compress(seq, amended)))
     given = _given_values(schema, present, list(map(firsts.get, seq)))
-    return Transactions(np.array(seq, np.int64), np.array(time, np.int64), given.amount, given.result, given.entities)
+    seqs, times, sources = (np.array(each, np.int64) for each in (seq, time, source))
+    return Transactions(seqs, times, given.amount, given.result, given.entities, sources)
+
+
+def _source_place(schema: Schema) -> tuple[str, list[str]]:
+    """SQL for the place of a row's source in the schema, and its parameters."""
+    by_name = "(SELECT id FROM scoring_source WHERE name = %s)"
+    cases = (f"WHEN {by_name if each.name else FIRST_SOURCE} THEN {at}" for at, each in enumerate(schema.sources))
+    names = [each.name for each in schema.sources if each.name]
+    return f"CASE t.source_id {' '.join(cases)} ELSE {NO_SOURCE} END", names
 
 
 def _first_amendments(seqs: list[int]) -> dict[int, int]:

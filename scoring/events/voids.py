@@ -1,5 +1,6 @@
 """Taking back chosen transactions, and restoring them. A voided row stays readable, and counts nowhere."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterable
 
 from django.db.models import QuerySet
@@ -13,7 +14,7 @@ from jobs.queue import enqueue
 from scoring.events.amendments import RESTORED, TAKEN_BACK, amend, void
 from scoring.events.comparison import find_stored
 from scoring.events.log import locked_log
-from scoring.models import Transaction
+from scoring.models import SourceRef, Transaction
 from scoring.registry.backfill import backfill_scores
 from scoring.sources.mappings import clashing_keys, mapping_of, required_version
 from scoring.typed_text import checked_text
@@ -22,13 +23,13 @@ MOST_CHOSEN = 10_000
 LONGEST_REASON = 500
 
 
-def chosen_rows(ids: Collection[str]) -> QuerySet[Transaction]:
-    """The rows that stand under these ids. An id that names none is refused."""
+def chosen_rows(ids: Collection[str], source: SourceRef = None) -> QuerySet[Transaction]:
+    """The source's rows that stand under these ids. An id that names none is refused."""
     if not ids:
         raise InputError("Give the id of at least one transaction.")
     if len(ids) > MOST_CHOSEN:
         raise InputError(f"At most {MOST_CHOSEN:,} transactions can be taken back at once. Take back their import.")
-    found = find_stored([name for name in ids if "\0" not in name])
+    found = find_stored([name for name in ids if "\0" not in name], source)
     present = {name: row.seq for name, row in found.items() if not row.withheld}
     if unknown := [name for name in ids if name not in present]:
         more = f", nor {len(unknown) - 1:,} more of these" if len(unknown) > 1 else ""
@@ -52,8 +53,15 @@ def take_back_rows(actor: User | None, seqs: Collection[int], reason: str) -> in
 
 def restorable_seqs(rows: Iterable[Transaction]) -> set[int]:
     """Those of the rows that were taken back by themselves, and whose id no other row has taken."""
-    ids = {row.seq: row.external_id for row in rows}
-    return {stored.seq for stored in find_stored(list(ids.values())).values() if stored.withheld} & ids.keys()
+    ids: defaultdict[int, dict[int, str]] = defaultdict(dict)
+    for row in rows:
+        ids[row.source_id][row.seq] = row.external_id
+    return {
+        stored.seq
+        for source, by_seq in ids.items()
+        for stored in find_stored(list(by_seq.values()), source).values()
+        if stored.withheld and stored.seq in by_seq
+    }
 
 
 def restore_row(actor: User | None, row: Transaction) -> None:
@@ -62,7 +70,7 @@ def restore_row(actor: User | None, row: Transaction) -> None:
         with locked_log() as log:
             if not restorable_seqs([row]):
                 raise InputError("Only a transaction that was taken back by itself, and whose id is free, can return.")
-            if keys := clashing_keys(row.mapping, mapping_of(required_version())):
+            if keys := clashing_keys(row.mapping, mapping_of(required_version(row.source_id))):
                 raise InputError(f"It was read with another {keys} than the mapping has now, so it can't return.")
             amend(log, [(row.seq, {"voided": False})], RESTORED)
         audit.record(actor, "transaction.restored", row)

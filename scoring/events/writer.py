@@ -7,7 +7,7 @@ from typing import Any
 from graphml.data.fast_path import Fact as SentFact
 from graphml.data.fast_path import Sequel
 from scoring.db import bulk_sql
-from scoring.events.amendments import CORRECTION, amend, as_json, void
+from scoring.events.amendments import CORRECTION, Values, amend, as_json, void
 from scoring.events.comparison import Rows, WritePlan, find_stored
 from scoring.events.entities import store_entities
 from scoring.events.facts import FACT_TYPES, append_facts, unseen_facts
@@ -24,10 +24,13 @@ Links = dict[str, int]  # an entity's id by link
 
 
 class TransactionWriter:
-    def __init__(self, version: MappingVersion, source: str, amends_as: str = "") -> None:
-        """`source` is that of the facts and, unless `amends_as` says otherwise, of the amendments."""
-        self._version, self._source, self._amends_as = version.pk, source, amends_as or source
-        self._types = {link.name: link.type for link in mapping_of(version).graph_schema.links}
+    def __init__(self, version: MappingVersion, origin: str, amends_as: str = "") -> None:
+        """`origin` is the `source` of the facts and, unless `amends_as` says otherwise, of the amendments."""
+        self._version, self._origin, self._amends_as = version.pk, origin, amends_as or origin
+        self._source_id = version.source_id
+        links = mapping_of(version).graph_schema.written_links
+        self._types = {link.name: link.type for link in links}
+        self._columns = {link.name: f"entity:{link.key}" for link in links}  # under which rows bring them
 
     def write(self, log: LockedLog, rows: Rows, plan: WritePlan) -> dict[int, Links]:
         """Carry out a plan for the log as it stands. Returns, by seq, the links that were looked up for new rows.
@@ -42,7 +45,7 @@ class TransactionWriter:
         links = self._insert(rows, plan.added, seqs) if seqs else {}
         if plan.amendments:
             ids = self._store_entities(plan.amendments.values())
-            changes = [values | _prefixed(each) for values, each in zip(plan.amendments.values(), ids, strict=True)]
+            changes = [self._with_ids(values, each) for values, each in zip(plan.amendments.values(), ids, strict=True)]
             amended = [plan.seqs[place] for place in plan.amendments]
             amend(log, list(zip(amended, changes, strict=True)), self._amends_as)
         return links
@@ -54,7 +57,7 @@ class TransactionWriter:
             columns = dict(zip(_FACT_COLUMNS, bulk_sql.transposed(first, len(_FACT_COLUMNS)), strict=True))
             columns["transaction_id"] = [plan.seqs[place] for place in columns["transaction_id"]]
             columns["known_at"] = bulk_sql.time_texts(columns["known_at"])
-            bulk_sql.insert_lists(Fact, {**columns, "seq": log.take(len(first)), "source": [self._source] * len(first)})
+            bulk_sql.insert_lists(Fact, {**columns, "seq": log.take(len(first)), "source": [self._origin] * len(first)})
         passed_over = blank.union(plan.left_out)
         later = [(plan.seqs[fact[0]], *fact[1:]) for fact in facts if fact[0] not in passed_over]
         return len(first) + self._add_facts(log, later, is_replay)
@@ -63,7 +66,7 @@ class TransactionWriter:
         self, log: LockedLog, sequels: Sequence[Sequel], is_replay: bool = False
     ) -> tuple[dict[str, int], int]:
         """Store the facts of later steps, such as a chargeback. Returns the seq of each stored id, and a count."""
-        stored = find_stored([name for _, name, *_ in sequels])
+        stored = find_stored([name for _, name, *_ in sequels], self._source_id)
         facts: list[Any] = [
             (stored[name].seq, *fact)
             for _, name, *fact in sequels
@@ -77,7 +80,7 @@ class TransactionWriter:
             return 0
         sent = bulk_sql.framed(facts, {name: FACT_TYPES[name] for name in _FACT_COLUMNS})
         unseen = unseen_facts(sent, "transaction_id", sent["transaction_id"], is_replay)
-        append_facts(log, unseen, self._source)
+        append_facts(log, unseen, self._origin)
         return unseen.height
 
     def _insert(self, rows: Rows, places: list[int], seqs: range) -> dict[int, Links]:
@@ -87,13 +90,14 @@ class TransactionWriter:
 
         entities = list(chosen("entities"))
         unlinked = [at for at, text in enumerate(entities) if text is None]
-        names = [f"entity:{link}" for link in self._types]
+        names = self._columns.values()
         links = self._store_entities({name: rows[name][places[at]] for name in names} for at in unlinked)
         for at, each in zip(unlinked, links, strict=True):
             entities[at] = as_json(each)
         table = {name: chosen(name) for name in _COPIED} | {
             "seq": seqs,
             "external_id": chosen("id"),
+            "source_id": [self._source_id] * len(seqs),
             "mapping_id": [self._version] * len(seqs),
             "time": bulk_sql.time_texts(chosen("time")),
             "entities": entities,
@@ -103,7 +107,7 @@ class TransactionWriter:
 
     def _store_entities(self, rows: Iterable[dict[str, Any]]) -> list[Links]:
         """The links of rows that give entities by value."""
-        named = [{link: row[key] for link in self._types if row.get(key := f"entity:{link}")} for row in rows]
+        named = [{link: row[column] for link, column in self._columns.items() if row.get(column)} for row in rows]
         values: defaultdict[str, set[str]] = defaultdict(set)
         for row in named:
             for link, value in row.items():
@@ -111,6 +115,7 @@ class TransactionWriter:
         ids = store_entities(values)
         return [{link: ids[self._types[link]][value] for link, value in row.items()} for row in named]
 
-
-def _prefixed(links: Links) -> dict[str, int]:
-    return {f"entity:{link}": entity for link, entity in links.items()}
+    def _with_ids(self, values: Values, links: Links) -> Values:
+        """An amendment's values as they are stored."""
+        others = {name: value for name, value in values.items() if not name.startswith("entity:")}
+        return others | {f"entity:{link}": entity for link, entity in links.items()}

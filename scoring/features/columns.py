@@ -9,7 +9,7 @@ import polars as pl
 from graphml.history.events import Ints
 from graphml.models.column_encoder import FEW_ROWS, PREFIX, Cells, ColumnsByRow
 from scoring.db import bulk_sql
-from scoring.sources.mappings import required_version
+from scoring.sources.mappings import all_feature_columns
 
 ROWS_PER_READ = 100_000
 END_OF_LOG = 2**62
@@ -25,7 +25,7 @@ def as_of_cutoff(field: str) -> str:
 
 def stored_columns(seqs: Ints, cutoff: int = END_OF_LOG) -> pl.DataFrame:
     """The "feature:<column>" text of stored transactions, in the order asked for."""
-    return StoredColumns(required_version().feature_columns, cutoff)(seqs)
+    return StoredColumns(all_feature_columns(), cutoff)(seqs)
 
 
 @dataclass(frozen=True)

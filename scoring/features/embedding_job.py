@@ -8,10 +8,11 @@ import numpy as np
 from graphml.clock import to_datetime, to_micros
 from graphml.history.days import day_starts
 from graphml.progress import Progress
-from scoring.events.clock import newest_time
+from scoring.events.clock import newest_time_of
 from scoring.events.log import last_seq
 from scoring.features.embedding_cache import SharedCache, embedding_cache
 from scoring.features.history import current_history
+from scoring.models import TrainedModel
 from scoring.registry import trained_models
 from scoring.sources.mappings import mapping_of, required_version
 
@@ -23,8 +24,14 @@ REFILLED_EVERY_SECONDS = 3600  # a late event makes the day's entries stale
 
 
 def warm_embeddings(progress: Progress) -> dict[str, Any]:
-    """The "embed" job: the live model's embeddings for the data's newest day, unless the cache has them."""
-    if (trained := trained_models.live_model()) is None or (now := newest_time()) is None:
+    """The "embed" job: each live model's embeddings for its source's newest day, unless the cache has them."""
+    warmed = [_warm_if_due(trained, progress) for trained in trained_models.live_models()]
+    first, *further = [each for each in warmed if each] or [{}]
+    return first | ({"further": further} if further else {})
+
+
+def _warm_if_due(trained: TrainedModel, progress: Progress) -> dict[str, Any]:
+    if (now := newest_time_of(trained.source_id)) is None:
         return {}
     day = int(day_starts(np.array([to_micros(now)]), mapping_of(required_version()).timezone)[0])
     cache, newest = embedding_cache(), last_seq()

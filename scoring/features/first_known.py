@@ -4,39 +4,53 @@ import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 from graphml.data.mapping import Mapping
 from graphml.history.first_known import Corrections, as_first_known
 from graphml.history.index import History
-from graphml.history.schema import Schema
+from graphml.history.schema import Schema, link_name
 from graphml.models.column_encoder import PREFIX
 from scoring.events.amendments import RowVersion, versions_of
 from scoring.events.log_reader import cause_of
 from scoring.features.columns import StoredColumns
 from scoring.features.history import current_history
-from scoring.models import MappingVersion
-from scoring.sources.mappings import mapping_of, required_version
+from scoring.models import MappingVersion, SourceRef, source_pk
+from scoring.sources.mappings import all_feature_columns, mapping_of
 
 SHARED_KEYS = ("encoding", "decimal", "date_order", "lines", "only", "skip")  # these bear on how any column reads
 
 
 @contextmanager
-def first_known(schema: Schema, names: list[str] | None = None) -> Iterator[tuple[History, "FirstKnownColumns"]]:
-    """As `current_history`, with the feature columns of those names, or with all."""
-    names = required_version().feature_columns if names is None else names
+def first_known(
+    schema: Schema, source: SourceRef = None, names: list[str] | None = None
+) -> Iterator[tuple[History, "FirstKnownColumns"]]:
+    """As `current_history`, for a model of that source, with the feature columns of those names, or with all."""
+    names = all_feature_columns() if names is None else names
     with current_history(schema) as present:
-        corrections = stored_corrections()
+        corrections = stored_corrections(source)
         with as_first_known(present, corrections) as history:
             yield history, FirstKnownColumns(names, history.cutoff, corrections)
 
 
-def stored_corrections() -> Corrections:
-    versions = list(MappingVersion.objects.order_by("pk"))
-    features = [PREFIX + name for name in versions[-1].feature_columns]
-    changes = pairwise(map(mapping_of, versions))
-    remapped = frozenset(column for old, new in changes for column in _remapped(old, new, features))
-    return Corrections(remapped, frozenset(versions[-1].loose_columns))
+def stored_corrections(source: SourceRef) -> Corrections:
+    """Those of the source's own columns, and of every source's links."""
+    remapped, loose = set[str](), set[str]()
+    for pk, group in groupby(MappingVersion.objects.order_by("source", "pk"), lambda version: version.source_id):
+        versions = list(group)
+        mappings = list(map(mapping_of, versions))
+        features = [PREFIX + name for name in versions[-1].feature_columns]
+        columns = [column for old, new in pairwise(mappings) for column in _remapped(old, new, features)]
+        remapped |= _as_stored(columns, mappings[-1], is_own=pk == source_pk(source))
+        loose |= _as_stored(versions[-1].loose_columns, mappings[-1], is_own=pk == source_pk(source))
+    return Corrections(frozenset(remapped), frozenset(loose))
+
+
+def _as_stored(columns: list[str], mapping: Mapping, is_own: bool) -> set[str]:
+    """With links by their names in the installation. Other columns' names are the same in several sources."""
+    keys = {column.removeprefix("entity:") for column in columns if column.startswith("entity:")}
+    others = {column for column in columns if is_own and not column.startswith("entity:")}
+    return others | {f"entity:{link_name(mapping.source, key)}" for key in keys}
 
 
 def _remapped(old: Mapping, new: Mapping, features: list[str]) -> list[str]:

@@ -10,15 +10,14 @@ from typing import TYPE_CHECKING, Self
 from graphml.history.schema import Schema
 from scoring.events.log import LogState, fingerprint, log_state
 from scoring.events.log_reader import read_events
-from scoring.features.snapshots import load_snapshot, save_snapshot, saved_time
-from scoring.sources.mappings import mapping_of, required_version
+from scoring.features.snapshots import load_snapshot, most_kept, save_snapshot, saved_time
+from scoring.sources.mappings import installation_schema, required_version
 
 if TYPE_CHECKING:
     from graphml.history.index import History
 
 # A snapshot is saved after a tenth of the log, within these limits. The second bounds a start and private memory.
 EVENTS_PER_SNAPSHOT, LONGEST_TAIL = 5_000, 200_000
-MOST_KEPT = 3
 IDLE_SECONDS = 900
 
 
@@ -30,7 +29,7 @@ class CachedIndex:
     log: LogState
     snapshot_cutoff: int  # of the snapshot that it started from
     snapshot_time: float  # when the last snapshot that it has considered was saved
-    is_default: bool = False  # whether its schema is that of the installation's mapping
+    is_default: bool = False  # whether its schema is the installation's
     used_at: float = 0
     considered_at: float = field(default_factory=time)  # for saving in the background
 
@@ -68,12 +67,13 @@ class HistoryCache:
         self.indexes: list[CachedIndex] = []  # the last used comes last
         self.saves_snapshots = True  # not in a web process, where no request should wait for that
         self._lock = threading.RLock()
+        self._most_kept = 1
 
     @contextmanager
     def current(self, schema: Schema | None = None) -> Iterator["History"]:
         """The history with every committed event. Other threads wait for the block to end. Don't read it after.
 
-        A model asks with its own schema. The default is that of the installation's mapping.
+        A model asks with its own schema. The default is the installation's, which has every source.
         """
         with self._lock:
             index, log = self._take(schema)  # one that fails half-way is not put back
@@ -94,7 +94,7 @@ class HistoryCache:
 
             index.used_at = monotonic()
             in_use = [other for other in self.indexes if index.used_at - other.used_at < IDLE_SECONDS]
-            self.indexes = [*in_use, index][-MOST_KEPT:]
+            self.indexes = [*in_use, index][-self._most_kept :]
             yield history
 
     def renew(self, rest_seconds: float) -> None:
@@ -129,8 +129,8 @@ class HistoryCache:
             self.indexes.remove(index)
             return index, log
 
-        version = required_version()
-        default_schema = mapping_of(version).graph_schema
+        required_version()
+        default_schema, self._most_kept = installation_schema(), most_kept()
         schema = schema or default_schema
         index = self._find(schema)
         if index:
@@ -141,7 +141,7 @@ class HistoryCache:
             index = CachedIndex(history, log, history.cutoff, saved)
         for each in (*self.indexes, index):
             each.is_default = each.history.schema == default_schema
-        return index, index.read_log_state(version.pk)
+        return index, index.read_log_state(log.mapping)
 
     def _find(self, schema: Schema | None) -> CachedIndex | None:
         if schema is None:

@@ -13,6 +13,7 @@ from django.conf import settings
 
 from graphml.history.schema import Schema
 from scoring.events.log import fingerprint
+from scoring.models import Source
 
 if TYPE_CHECKING:
     from graphml.history.index import History
@@ -21,7 +22,6 @@ logger = logging.getLogger(__name__)
 
 HISTORY = "snapshot"
 FINGERPRINT = "log-fingerprint"
-MOST_KEPT = 3  # a live model may need another schema than the newest
 
 
 class Saveable(Protocol):
@@ -32,6 +32,11 @@ class Saveable(Protocol):
 
 
 Saved = TypeVar("Saved", bound=Saveable)
+
+
+def most_kept() -> int:
+    """Of indexes, and of their snapshots. Each source's live model may need another schema than the newest."""
+    return 2 + max(Source.objects.count(), 1)
 
 
 def saved_time(schema: Schema) -> float:
@@ -78,7 +83,7 @@ def _replace(folder: Path, history: Saveable) -> None:
     new, old = folder.with_name("new"), folder.with_name("old")
     folder.parent.mkdir(mode=0o700, exist_ok=True)
     others = sorted(set(folder.parent.iterdir()) - {folder, new, old}, key=lambda path: -path.stat().st_mtime)
-    _delete(new, old, *others[MOST_KEPT - 1 :])
+    _delete(new, old, *others[most_kept() - 1 :])
     try:
         new.mkdir(mode=0o700)
         history.save(new)

@@ -10,9 +10,9 @@ from accounts.models import AuditEntry
 from scoring.models import Import
 
 
-def file_digest(path: Path, card_key: bytes, side_tables: Sequence[Path] = ()) -> str:
-    """Keyed, or the card number in a short file could be guessed from it."""
-    digests = b""
+def file_digest(path: Path, card_key: bytes, source: str | None, side_tables: Sequence[Path] = ()) -> str:
+    """Keyed, or the card number in a short file could be guessed from it. Each source may import a file once."""
+    digests = (source or "").encode()
     for each in (path, *side_tables):
         with each.open("rb") as file:
             digests += hashlib.file_digest(file, "sha256").digest()

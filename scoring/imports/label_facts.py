@@ -18,7 +18,7 @@ from scoring.events.import_spans import recording_span
 from scoring.events.log import locked_log
 from scoring.events.precedence import AS_DATED, IS_FRAUD, IS_VERDICT, prevailing, statements
 from scoring.imports.chunks import ROWS_PER_CHUNK
-from scoring.models import LABEL
+from scoring.models import LABEL, SourceRef, source_pk
 
 _IS_LEGITIMATE = (pl.col("name") == LABEL) & ~pl.col("bad")
 
@@ -57,17 +57,21 @@ class FactCounts:
         return f"{labels} and {outcomes}" if self.outcomes else labels
 
 
-def stored_transactions(ids: pl.Series) -> pl.DataFrame:
-    """The `id`, `transaction_id` and `time` of those that stand."""
+def stored_transactions(ids: pl.Series, source: SourceRef) -> pl.DataFrame:
+    """The `id`, `transaction_id` and `time` of the source's rows that stand."""
     condition, param = bulk_sql.in_condition("external_id", ids.drop_nulls().unique(maintain_order=True))
     time = bulk_sql.micros("time")
-    sql = f"SELECT external_id, seq, {time} FROM scoring_transaction WHERE NOT voided AND {condition}"
-    return bulk_sql.select(sql, [param], {"id": pl.String, "transaction_id": pl.Int64, "time": pl.Int64})
+    sql = (
+        f"SELECT external_id, seq, {time} FROM scoring_transaction WHERE NOT voided AND {condition} AND source_id = %s"
+    )
+    return bulk_sql.select(
+        sql, [param, source_pk(source)], {"id": pl.String, "transaction_id": pl.Int64, "time": pl.Int64}
+    )
 
 
-def match_targets(facts: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
+def match_targets(facts: pl.DataFrame, source: SourceRef) -> tuple[pl.DataFrame, pl.DataFrame]:
     """The facts on stored transactions and on any entity, and the `line`, `column` and `reason` of the others."""
-    facts = facts.join(stored_transactions(facts["id"]), on="id", how="left", maintain_order="left")
+    facts = facts.join(stored_transactions(facts["id"], source), on="id", how="left", maintain_order="left")
     facts = facts.with_columns(known_at=not_before(pl.col("time"), pl.col("known_at")))
     found = pl.col("transaction_id").is_not_null() | pl.col("entity_value").is_not_null()
     missing = facts.filter(~found).unique("line", maintain_order=True)

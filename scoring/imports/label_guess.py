@@ -23,6 +23,7 @@ from graphml.data.times import UNITS
 from graphml.errors import InputError
 from scoring.imports.label_facts import stored_transactions
 from scoring.imports.label_target import guess_target
+from scoring.sources.names import source_of
 
 _COLUMNS_TRIED = 100
 _ROWS_TRIED = 200
@@ -141,7 +142,9 @@ def _dispute_keys(
     if "known_at" not in keys:
         usual = ["known_at", *([mapping.label_time.column] if mapping.label_time else [])]
         named = next((column.name for column in columns if column_key(column.name) in map(column_key, usual)), "")
-        keys["known_at"] = named or _report_time(columns, mapping) or _time_after_payment(columns, keys["target"])
+        keys["known_at"] = (
+            named or _report_time(columns, mapping) or _time_after_payment(columns, keys["target"], mapping)
+        )
     return {key: value for key, value in keys.items() if value}
 
 
@@ -204,13 +207,15 @@ def _times_of_the_dispute(columns: list[ColumnProfile]) -> list[ColumnProfile]:
     return [c for c in times if not c.has(_UNRELATED_WORDS) and (not c.has(_PAYMENT_WORDS) or c.has("back"))]
 
 
-def _time_after_payment(columns: list[ColumnProfile], target: str) -> str:
+def _time_after_payment(columns: list[ColumnProfile], target: str, mapping: Mapping) -> str:
     """By its values: the soonest of the times that are later than the stored payments', in whatever zone."""
     named = next((column for column in columns if column_key(column.name) == column_key(target)), None)
     if named is None:
         return ""
     ids = read_keys(named.text.head(_ROWS_TRIED)).alias("id").to_frame()
-    paid = ids.join(stored_transactions(ids["id"]), on="id", how="left", maintain_order="left")["time"]
+    paid = ids.join(stored_transactions(ids["id"], source_of(mapping)), on="id", how="left", maintain_order="left")[
+        "time"
+    ]
     lags: dict[str, float] = {}
     for column in _times_of_the_dispute(columns):
         medians = [(times - paid).median() for times in _readings(column)]

@@ -16,6 +16,7 @@ from scoring.events.entities import find_entities
 from scoring.events.log import card_key
 from scoring.imports.label_facts import stored_transactions
 from scoring.models import Transaction
+from scoring.sources.names import source_of
 
 _VALUES_TRIED = 200
 _PAYMENT_WORDS = "order transaction txn payment charge invoice"
@@ -45,14 +46,14 @@ def guess_target(table: Table, columns: list[ColumnProfile], mapping: Mapping, o
     of_entities = {column for (column, _), count in entities.items() if count}
     unknown = [column for column in ids if column not in of_entities and _names_payments(column, mapping)]
     if of_disputes or (unknown and of_entities):
-        raise _no_stored_id(table, unknown)
+        raise _no_stored_id(table, unknown, mapping)
     if of_entities:
         column, kind = max(entities, key=entities.__getitem__)
         return {"target": column.name, "entity": kind}
     if any(column_key(column.name) in ("id", column_key(mapping.id or "id")) for column in columns):
         return {}
     if any(column.has(_REFERENCE_WORDS) for column in unknown):
-        raise _no_stored_id(table, unknown)
+        raise _no_stored_id(table, unknown, mapping)
     return _entities_by_name(columns, mapping)
 
 
@@ -85,8 +86,9 @@ def _names_payments(column: ColumnProfile, mapping: Mapping) -> bool:
     return is_code and is_distinct and not column.has(_OWNER_WORDS) and not column.holds_cards
 
 
-def _no_stored_id(table: Table, tried: list[ColumnProfile]) -> InputError:
-    example = Transaction.objects.order_by("-seq").values_list("external_id", flat=True).first()
+def _no_stored_id(table: Table, tried: list[ColumnProfile], mapping: Mapping) -> InputError:
+    rows = Transaction.objects.filter(source=source_of(mapping))
+    example = rows.order_by("-seq").values_list("external_id", flat=True).first()
     stored = f"Stored ids look like {quoted(example)}." if example else "No transaction is stored."
     if not tried:
         return InputError(
@@ -117,8 +119,8 @@ def _entities_by_name(columns: list[ColumnProfile], mapping: Mapping) -> dict[st
     first = next((column for column in columns if label_words(column) is None), None)
     if first is None:
         return {}
-    for link in mapping.graph_schema.links:
-        if first.has(link.type) or column_key(first.name) in map(column_key, mapping.entity_columns(link.name)):
+    for link in mapping.graph_schema.written_links:
+        if first.has(link.type) or column_key(first.name) in map(column_key, mapping.entity_columns(link.key)):
             return {"target": first.name, "entity": link.type}
     return {}
 
@@ -130,7 +132,7 @@ def _found(column: ColumnProfile, entity_type: str, mapping: Mapping) -> int:
         return 0
     try:
         if not entity_type:
-            return stored_transactions(read_keys(values)).height
+            return stored_transactions(read_keys(values), source_of(mapping)).height
         entities = read_entities([values], entity_type, mapping.phone_country, card_key())
     except InputError:
         return 0

@@ -26,7 +26,7 @@ from scoring.imports.label_guess import completed_for_disputes
 from scoring.imports.records import finish_import
 from scoring.imports.rejected_rows import RejectedRows
 from scoring.imports.take_back import refuse_while_undoing
-from scoring.models import Import
+from scoring.models import Import, SourceRef, source_pk
 from scoring.sources.mappings import mapping_of, required_version
 
 SOURCE = "labels file"
@@ -51,16 +51,17 @@ class LabelsImported:
 class StagedLabels:
     """A file's facts, matched to what is stored. Like a file of transactions, it is read to its end first."""
 
-    def __init__(self, path: Path, layout: LabelLayout) -> None:
-        self._path, self._layout = path, layout
-        self.digest = file_digest(path, card_key())
+    def __init__(self, path: Path, layout: LabelLayout, source: SourceRef = None) -> None:
+        self._path, self._layout, self._source = path, layout, source
+        self._mapping = mapping_of(required_version(source))
+        self.digest = file_digest(path, card_key(), self._mapping.source)
         self.left_out, self.facts = RejectedRows(), Spool(settings.HOME)
         self.rejected = self.unseen = self.passed_over = self.undated = 0
 
     def read(self, progress: Progress) -> None:
         target = self._layout.target
-        for batch in read_labels(self._path, mapping_of(required_version()), card_key(), self._layout, progress):
-            matched, unmatched = label_facts.match_targets(batch.facts)
+        for batch in read_labels(self._path, self._mapping, card_key(), self._layout, progress):
+            matched, unmatched = label_facts.match_targets(batch.facts, self._source)
             self.facts.append(matched)
             self.rejected += batch.rejected.height
             self.passed_over += batch.passed_over
@@ -119,18 +120,24 @@ class StagedLabels:
 
 
 def import_labels(
-    actor: User | None, path: Path, progress: Progress, layout: LabelLayout | None = None, upload: Import | None = None
+    actor: User | None,
+    path: Path,
+    progress: Progress,
+    layout: LabelLayout | None = None,
+    upload: Import | None = None,
+    source: SourceRef = None,
 ) -> LabelsImported:
+    """Ids are those of the source's rows. An upload has its own source."""
     require(actor, Permission.SEND_DATA)
     refuse_while_undoing()
-    layout = layout or LabelLayout()
+    layout, source = layout or LabelLayout(), upload.source_id if upload else source_pk(source)
     if upload is None:
-        layout = completed_for_disputes(path, layout, mapping_of(required_version()))
-    with closing(StagedLabels(path, layout)) as file:
+        layout = completed_for_disputes(path, layout, mapping_of(required_version(source)))
+    with closing(StagedLabels(path, layout, source)) as file:
         file.read(part_of(progress, 0, 0.4))
         kinds = file.store(part_of(progress, 0.4, 1))
         counts = file.counts(kinds)
-        record = upload or Import(kind=Import.Kind.LABELS, name=mask_cards(path.name), actor=actor)
+        record = upload or Import(kind=Import.Kind.LABELS, source_id=source, name=mask_cards(path.name), actor=actor)
         finish_import(actor, record, file.digest, file.left_out, counts)
     return LabelsImported(
         layout, kinds, **counts, undated=file.undated, examples=record.examples, problems_file=record.problems_file

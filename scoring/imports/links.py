@@ -14,7 +14,7 @@ CELLS_IN_MEMORY = 16_000_000
 
 def stored_links(file: StagedFile, links: Sequence[Link], on_chunk: Callable[[], None]) -> Iterator[pl.Series]:
     """For each of the file's batches, `Transaction.entities` as JSON on the rows that were new when it was checked."""
-    batches = file.columns_of_new_rows(["number", *(f"entity:{link.name}" for link in links)])
+    batches = file.columns_of_new_rows(["number", *(f"entity:{link.key}" for link in links)])
     pairs = [pl.lit(f"{json.dumps(link.name)}:") + pl.nth(at).cast(pl.String) for at, link in enumerate(links, 1)]
     inside = pl.concat_str(pairs, separator=",", ignore_nulls=True) if pairs else pl.repeat("", pl.len())
     entities = pl.when(pl.col("number").is_not_null()).then(pl.lit("{") + inside + pl.lit("}"))
@@ -38,7 +38,7 @@ def _groups(batches: Iterator[pl.DataFrame]) -> Iterator[list[pl.DataFrame]]:
 
 def _with_ids(rows: pl.DataFrame, links: Sequence[Link], on_chunk: Callable[[], None]) -> pl.DataFrame:
     for entity_type in sorted({link.type for link in links}):
-        names = [f"entity:{link.name}" for link in links if link.type == entity_type]
+        names = [f"entity:{link.key}" for link in links if link.type == entity_type]
         ids = find_or_store_entities(entity_type, pl.concat(rows[name] for name in names), on_chunk)
         rows = rows.with_columns(ids.slice(at * rows.height, rows.height).alias(name) for at, name in enumerate(names))
     return rows

@@ -25,13 +25,13 @@ from scoring.sources.mappings import mapping_of
 class FileLoader:
     def __init__(self, version: MappingVersion, accept_corrections: bool) -> None:
         self._version, self._accept_corrections = version, accept_corrections
-        self.mapping = mapping_of(version)
+        self.mapping, self.source_id = mapping_of(version), version.source_id
         self._is_new_mapping = _is_unused(version)
 
     def store(self, file: StagedFile, progress: Progress) -> ImportCounts:
         counts, done = ImportCounts(), 0
         came_before = imported_before(file.digest)
-        comparison = RowComparison(self.mapping, self._accept_corrections, file.is_replay())
+        comparison = RowComparison(self.mapping, self.source_id, self._accept_corrections, file.is_replay())
         # A file that came before can only say something new if it is read in a new way.
         amends_as = REMAPPING if self._is_new_mapping or came_before else EXPORT_SOURCE
         writer = TransactionWriter(self._version, EXPORT_SOURCE, amends_as)
@@ -39,7 +39,7 @@ class FileLoader:
         def report() -> None:
             progress(f"Storing {file.name}", done / file.height)
 
-        links = stored_links(file, self.mapping.graph_schema.links, report)
+        links = stored_links(file, self.mapping.graph_schema.written_links, report)
         for (batch, facts), entities in zip(file.batches(), links, strict=True):
             left_out: list[int] = []
             for rows in write_chunks(batch.with_columns(entities=entities)):
@@ -92,5 +92,5 @@ class FileLoader:
 
 def _is_unused(version: MappingVersion) -> bool:
     """Whether no import under it has ended yet."""
-    ended = Import.objects.filter(kind=Import.Kind.TRANSACTIONS, state=Import.State.DONE)
+    ended = Import.objects.filter(source=version.source_id, kind=Import.Kind.TRANSACTIONS, state=Import.State.DONE)
     return not ended.filter(changed_at__gte=version.created_at).exists()

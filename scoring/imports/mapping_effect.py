@@ -15,6 +15,7 @@ from scoring.registry.trained_models import live_model
 from scoring.rules.periods import running_periods
 from scoring.rules.rule_set import misfits
 from scoring.sources.mappings import clashing_keys, mapping_changes, mapping_of, required_version
+from scoring.sources.names import NAME_A_SOURCE, source_of
 
 
 class UnacceptedChangeError(InputError):
@@ -44,16 +45,20 @@ def _on_rules(mapping: Mapping, files: Sequence[StagedFile]) -> list[str]:
 
 
 def _on_models(mapping: Mapping, files: Sequence[StagedFile]) -> list[str]:
-    live = live_model()
+    source = source_of(mapping)
+    live = live_model(source)
     if live and (keys := clashing_keys(live.mapping, mapping)):
         return [f"The live {live} was trained with another {keys}, so nothing is scored until a new model is live."]
     if not (changes := mapping_changes(mapping)):
         return []
-    kept = mapping_of(required_version())
+    kept = mapping_of(required_version(source))
     added = sorted(mapping.entities.keys() - kept.entities.keys())
     effect = [*changes, *(_sharing(link, mapping, file) for link in added for file in files)]
     if added or set(mapping.features) - set(kept.features):
-        filled, stored = sum(file.preview.counts.filled for file in files), Transaction.objects.count()
+        filled, stored = (
+            sum(file.preview.counts.filled for file in files),
+            Transaction.objects.of_source(source).count(),
+        )
         effect.append(
             f"The new columns are filled in on {min(filled, stored):,} of the {count(stored, 'stored transaction')}."
             + " The others have them blank until you import them again with those columns." * (filled < stored)
@@ -66,7 +71,15 @@ def _on_models(mapping: Mapping, files: Sequence[StagedFile]) -> list[str]:
             f"The live {live} goes on scoring until you train and promote a successor."
             + (f" On new transactions it finds {', '.join(map(quoted, dropped))} blank." if dropped else "")
         )
+    if mapping.source is None and _looks_like_another_export(kept, mapping, files):
+        effect.append(NAME_A_SOURCE)
     return effect
+
+
+def _looks_like_another_export(kept: Mapping, mapping: Mapping, files: Sequence[StagedFile]) -> bool:
+    """It lacks some of what the stored rows have, and holds none of them."""
+    drops = {*kept.entities, *kept.features} - {*mapping.entities, *mapping.features}
+    return bool(drops) and all(file.preview.counts.stored == file.height for file in files)
 
 
 def _sharing(link: str, mapping: Mapping, file: StagedFile) -> str:

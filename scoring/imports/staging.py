@@ -1,6 +1,7 @@
 """Staging: reading and checking a whole file before any of it is stored, so that a bad file stores nothing."""
 
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import NoReturn
 
@@ -26,6 +27,7 @@ from scoring.imports.preview import ImportPreview
 from scoring.imports.rejected_rows import RejectedRows
 from scoring.models import Transaction
 from scoring.sources.mappings import current_version, loose_columns, mapping_of
+from scoring.sources.names import NAME_A_SOURCE, as_stored, source_of
 
 KEYS_IN_MEMORY = 2_000_000
 
@@ -35,8 +37,8 @@ class StagedFile:
 
     def __init__(self, path: Path, mapping: Mapping, card_key: bytes) -> None:
         self.path, self.name = path, mask_cards(path.name)
-        self._mapping, self._card_key = mapping, card_key
-        self._ids = IdCheck(mapping, stored_ids_near)
+        self._mapping, self._source, self._card_key = as_stored(mapping), source_of(mapping), card_key
+        self._ids = IdCheck(mapping, partial(stored_ids_near, self._source))
         self.left_out = RejectedRows()
         self.feature_columns: list[str] = []
         self.undated = 0
@@ -71,7 +73,7 @@ class StagedFile:
         hashes = stems = content_hashes(rows)
         if self._loose and not self._mapping.id:  # so that a row keeps its name when it comes with a new column
             stems = content_hashes(rows.with_columns(pl.lit(None, pl.String).alias(name) for name in self._loose))
-        stems = with_former_stems(stems, rows, self._loose)
+        stems = with_former_stems(stems, rows, self._loose, self._source)
         rows = rows.drop(pl.selectors.starts_with(FORMER))
         rows = rows.with_columns(content_hash=hashes, id=pl.coalesce("id", stems))
         self._rows.append(rows)
@@ -83,7 +85,7 @@ class StagedFile:
         if not self.height and not self.sequels.height:
             raise InputError(f"{self.path} holds no transactions.")
         side_tables = [self.path.parent / table.file for table in self._mapping.tables.values()]
-        self.digest = file_digest(self.path, self._card_key, side_tables)
+        self.digest = file_digest(self.path, self._card_key, self._mapping.source, side_tables)
         if self.height:
             self._find_repeats()
             self._find_overlap()
@@ -104,12 +106,12 @@ class StagedFile:
             self._refuse(
                 self.preview.counts.conflicts,
                 "Check that the mapping reads the file as before. If the file is right, accept them as corrections "
-                "(--accept-corrections).",
+                "(--accept-corrections)." + ("" if self._mapping.source else f" {NAME_A_SOURCE}"),
             )
 
     def is_replay(self) -> bool:
         """Whether it was imported before, and read as it is now."""
-        version = current_version()
+        version = current_version(self._source)
         if version is None or mapping_of(version) != self._mapping:
             return False
         return imported_before(self.digest, since=version.created_at)
@@ -156,11 +158,11 @@ class StagedFile:
         self._repeats = pl.concat(found).sort("number")
 
     def _find_overlap(self) -> None:
-        if self._repeats.is_empty() and not Transaction.with_voided.exists():
+        if self._repeats.is_empty() and not Transaction.with_voided.filter(source=self._source).exists():
             self._is_new = [pl.repeat(True, len(keys), eager=True) for keys in self._keys]
             self.preview.counts.stored = self.height
             return
-        comparison, cutoff = RowComparison(self._mapping, is_replay=self.is_replay()), last_seq()
+        comparison, cutoff = RowComparison(self._mapping, self._source, is_replay=self.is_replay()), last_seq()
         for batch in map(self._named, self._rows):
             statuses = []
             for chunk in map(Chunk, write_chunks(batch)):

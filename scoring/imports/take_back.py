@@ -93,7 +93,7 @@ def _undo(record: Import, progress: Progress) -> None:
         progress(f"Taking back {record.name}", done / len(steps) / 2)
         give_way()
         with locked_log() as log:
-            _revert(log, _touched(span), withdrawn, source)
+            _revert(log, record.source_id, _touched(span, record.source_id), withdrawn, source)
             retract_facts(log, span, source)
     record.counts["undone"] = True
     record.save(update_fields=["counts"])
@@ -109,15 +109,16 @@ def _steps(spans: list[Span]) -> Iterator[Span]:
             yield start, min(start + EVENTS_PER_STEP - 1, last)
 
 
-def _touched(span: Span) -> dict[int, str]:
+def _touched(span: Span, source_id: int) -> dict[int, str]:
     """The id, by seq, of the rows that were amended there, and of the voided ones that they had replaced."""
     rows = dict(Amendment.objects.filter(seq__range=span).values_list("transaction", "transaction__external_id"))
-    replaced = Transaction.with_voided.filter(voided=True, external_id__in=rows.values())
+    replaced = Transaction.with_voided.filter(voided=True, source=source_id, external_id__in=rows.values())
     return rows | dict(replaced.values_list("seq", "external_id"))
 
 
-def _revert(log: LockedLog, ids: dict[int, str], withdrawn: WithdrawnEvents, source: str) -> None:
-    taken = set(Transaction.objects.filter(external_id__in=ids.values()).values_list("external_id", flat=True))
+def _revert(log: LockedLog, source_id: int, ids: dict[int, str], withdrawn: WithdrawnEvents, source: str) -> None:
+    standing = Transaction.objects.filter(source=source_id, external_id__in=ids.values())
+    taken = set(standing.values_list("external_id", flat=True))
     on_successors: defaultdict[str, Values] = defaultdict(dict)
     changes = []
     for seq, versions in sorted(versions_of(ids).items(), reverse=True):

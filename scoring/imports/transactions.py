@@ -18,16 +18,18 @@ from scoring.imports.mapping_effect import UnacceptedChangeError, effect_of
 from scoring.imports.records import finish_import
 from scoring.imports.staging import StagedFile
 from scoring.imports.take_back import refuse_while_undoing
-from scoring.models import Import
+from scoring.models import Import, Source
 from scoring.registry.promotion import retire_incompatible_model
 from scoring.registry.trained_models import live_model
 from scoring.serving.batch import score_pending
 from scoring.sources.mappings import current_mapping, mapping_changes, save_mapping
+from scoring.sources.names import UnknownSourceError, find_source, source_named, source_of, with_source
 
 
 @dataclass(frozen=True)
 class TransactionsImported:
     path: Path
+    source: Source
     counts: ImportCounts
     rejected: int
     undated: int  # labels and outcomes that were left out for lack of a time
@@ -44,19 +46,16 @@ def ingest(
     accept_change: bool = False,
     upload: Import | None = None,
     accept_corrections: bool = False,
+    source: str | None = None,
 ) -> int:
     """Store files, reporting each when it is stored, then score what is new. Returns how many were scored.
 
     A mapping that only a new model can follow needs `accept_change`. Without it, the error tells its effect.
     With `accept_corrections`, a row with another time, payer or payee replaces the stored one with its id.
+    `source` names the source, as the mapping may. Without a mapping, the files are read with that source's.
     """
     require(actor, Permission.MANAGE_SYSTEM)
-    mapping = mapping or current_mapping()
-    if mapping is None:
-        raise InputError(
-            "The first import needs --mapping MAPPING, which says what the columns mean. "
-            "`ringtrace inspect FILE` proposes one."
-        )
+    mapping = with_source(mapping or _stored_mapping(source), source)
     refuse_while_undoing()
     mapping_changes(mapping)  # a mapping that can't be used is refused before any file is read
     key = card_key()
@@ -71,7 +70,7 @@ def ingest(
 
         def store_and_score(progress: Progress) -> dict[str, int]:
             retire_incompatible_model(actor, mapping)
-            stored_at = 0.6 if live_model() else 1
+            stored_at = 0.6 if live_model(source_of(mapping)) else 1
             version = save_mapping(actor, mapping, [name for file in files for name in file.feature_columns])
             loader = FileLoader(version, accept_corrections)
             for place, file in enumerate(files):
@@ -82,15 +81,27 @@ def ingest(
         return int(run_here("score", store_and_score, part_of(progress, 0.2, 1))["scored"])
 
 
+def _stored_mapping(source: str | None) -> Mapping:
+    needs = "needs --mapping MAPPING, which says what the columns mean. `ringtrace inspect FILE` proposes one."
+    if source is not None and find_source(source) is None:
+        raise InputError(f"{UnknownSourceError(source)} The first import of a new one {needs}")
+    if mapping := current_mapping(source_named(source)):
+        return mapping
+    raise InputError(f"The first import {needs}")
+
+
 def _store(
     actor: User | None, loader: FileLoader, file: StagedFile, upload: Import | None, progress: Progress
 ) -> TransactionsImported:
     rejected = len(file.left_out)
     counts = loader.store(file, progress)
     record = upload or Import(kind=Import.Kind.TRANSACTIONS, name=file.name, actor=actor)
+    record.source_id = loader.source_id
     numbers = {"rejected": rejected, **asdict(counts)}
     finish_import(actor, record, file.digest, file.left_out, numbers, undated=file.undated)
-    return TransactionsImported(file.path, counts, rejected, file.undated, record.examples, record.problems_file)
+    return TransactionsImported(
+        file.path, record.source, counts, rejected, file.undated, record.examples, record.problems_file
+    )
 
 
 def _share(progress: Progress, place: int, count: int) -> Progress:

@@ -29,10 +29,11 @@ from scoring.imports.labels import StagedLabels, import_labels
 from scoring.imports.mapping_effect import UnacceptedChangeError, effect_of
 from scoring.imports.staging import StagedFile
 from scoring.imports.transactions import ingest
-from scoring.models import Import
+from scoring.models import FIRST_SOURCE, Import
 from scoring.registry.trained_models import live_model
 from scoring.registry.training import start_training
 from scoring.sources.mappings import mapping_changes, mapping_of, required_version
+from scoring.sources.names import with_source
 
 
 def inspect_upload(progress: Progress, draft: int, revision: int) -> None:
@@ -65,13 +66,17 @@ def import_upload(progress: Progress, draft: int, train: str, corrections: bool 
                 _import_transactions(record, path, corrections, progress)
     if train and not record.training_id:
         with transaction.atomic():
-            record.training = start_training(record.actor, promote=live_model() is None, name=train)
+            record.training = start_training(
+                record.actor, live_model(record.source_id) is None, train, source=record.source_id
+            )
             record.save(update_fields=["training"])
 
 
 def _mapping(record: Import) -> Mapping:
     _check_side_files(record, toml_keys(record.mapping))
-    return parse_mapping(record.mapping)
+    mapping = parse_mapping(record.mapping)
+    is_for_first = record.source_id == FIRST_SOURCE  # or for a new source, which its mapping names
+    return mapping if is_for_first or mapping.source else with_source(mapping, record.source.name)
 
 
 def _check_side_files(record: Import, keys: dict[str, Any]) -> None:
@@ -115,7 +120,8 @@ def _propose(record: Import, path: Path, sides: list[Path]) -> None:
         questions = extend_mapping(keys, path)
         record.mapping = record.mapping if keys_toml(keys) == kept else keys_toml(keys)
     record.findings["questions"] = [asdict(question) for question in still_open(questions, keys)]
-    if missing := [key for key in ("time", "amount") if key not in keys]:
+    # Only a source with a name of its own is taken for one of events: otherwise the amount was overlooked.
+    if missing := [key for key in (("time",) if "source" in keys else ("time", "amount")) if key not in keys]:
         raise InputError(f"Choose the column that holds each transaction's {' and '.join(missing)}.")
 
 
@@ -143,7 +149,7 @@ def _import_transactions(record: Import, path: Path, corrections: bool, progress
 
 
 def _inspect_labels(record: Import, path: Path, progress: Progress) -> None:
-    mapping, keys = mapping_of(required_version()), json.loads(record.mapping or "{}")
+    mapping, keys = mapping_of(required_version(record.source_id)), json.loads(record.mapping or "{}")
     table = open_table(path, parse_layout(keys).encoding or mapping.encoding)
     columns = profile_columns(table)
     choices = [sorted(map(masked_whole, each.values)) if each.folded else [] for each in columns]
@@ -152,7 +158,7 @@ def _inspect_labels(record: Import, path: Path, progress: Progress) -> None:
     if keys.keys() <= {"encoding"} and "guessed" not in record.findings["notes"]:
         keys |= guess_layout(table, columns, mapping)
         record.mapping, record.findings["notes"] = json.dumps(keys), {"guessed": True}
-    with closing(StagedLabels(path, parse_layout(keys))) as file:
+    with closing(StagedLabels(path, parse_layout(keys), record.source_id)) as file:
         file.read(progress)
         record.findings["reading"] = file.preview()
 

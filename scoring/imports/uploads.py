@@ -26,27 +26,31 @@ from graphml.progress import Progress, silent
 from jobs.queue import enqueue
 from scoring.imports import encrypted_uploads
 from scoring.imports.records import close
-from scoring.models import Import
+from scoring.models import Import, SourceRef, source_pk
 from scoring.sources.mappings import current_mapping, required_version
 
 LONGEST_NAME = 200  # bytes
 KEPT_FOR = timedelta(days=1)  # since an upload was last worked on
 
 
-def upload(actor: User, kind: str, file: "File[Any]", sides: Sequence["File[Any]"] = ()) -> Import:
-    """Keep the files, and have a worker find out how they read."""
+def upload(
+    actor: User, kind: str, file: "File[Any]", sides: Sequence["File[Any]"] = (), source: SourceRef = None
+) -> Import:
+    """Keep the files, and have a worker find out how they read under the source's mapping."""
     require(actor, Permission.MANAGE_SYSTEM)
     files = [file, *sides]
     names = [mask_cards(each.name or "") for each in files]
     _check_files(files, names)
     if kind == Import.Kind.LABELS:
-        required_version()
-    kept = current_mapping() if kind == Import.Kind.TRANSACTIONS else None
+        required_version(source)
+    kept = current_mapping(source) if kind == Import.Kind.TRANSACTIONS else None
     secret = secrets.token_hex(32)
     stored = [[name, encrypted_uploads.save_encrypted(each, secret)] for name, each in zip(names, files, strict=True)]
     mapping = mapping_toml(_with_side_files(kept, names[1:])) if kept else ""
     with audit.locked():
-        draft = Import.objects.create(kind=kind, name=names[0], actor=actor, files=stored, secret=secret)
+        draft = Import.objects.create(
+            kind=kind, source_id=source_pk(source), name=names[0], actor=actor, files=stored, secret=secret
+        )
         audit.record(actor, "import.uploaded", draft, files=names)
         _check_again(actor, draft, mapping)
     return draft

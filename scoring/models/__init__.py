@@ -10,3 +10,4 @@ from scoring.models.named_lists import *
 from scoring.models.registry import *
 from scoring.models.rules import *
 from scoring.models.scores import *
+from scoring.models.sources import *

@@ -5,6 +5,7 @@ from django.utils import timezone
 
 from scoring.models.events import Transaction
 from scoring.models.registry import TrainedModel
+from scoring.models.sources import SOURCE_KEY, Source
 
 __all__ = ["Comparison", "Evaluation", "Shadow", "ShadowScore"]
 
@@ -38,6 +39,7 @@ class Shadow(models.Model):
     """A stretch in which a model that is not live scores new transactions too. Its scores decide nothing."""
 
     model = models.ForeignKey(TrainedModel, on_delete=models.PROTECT, related_name="shadows")
+    source = models.ForeignKey(Source, models.DO_NOTHING, db_index=False, related_name="+", **SOURCE_KEY)
     is_on = models.BooleanField(default=True)
     scored_to = models.BigIntegerField()  # every transaction after this seq awaits its shadow score
     result = models.JSONField(null=True)  # its scores against those that counted
@@ -47,7 +49,7 @@ class Shadow(models.Model):
     ended_at = models.DateTimeField(null=True)
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["is_on"], condition=models.Q(is_on=True), name="one_shadow")]
+        constraints = [models.UniqueConstraint(fields=["source"], condition=models.Q(is_on=True), name="one_shadow")]
 
 
 class ShadowScore(models.Model):

@@ -1,6 +1,7 @@
 """The tables of the event log: transactions, amendments, facts, entities and mappings."""
 
 import uuid
+from typing import Self
 
 from django.db import models
 from django.utils import timezone
@@ -8,6 +9,7 @@ from django.utils import timezone
 from accounts.append_only import AppendOnly, AppendOnlyQuerySet
 from graphml import results
 from scoring.fields import MoneyField
+from scoring.models.sources import FIRST_SOURCE, SOURCE_KEY, Source, SourceRef, source_pk
 from scoring.search_keys import SearchKey
 
 __all__ = [
@@ -38,11 +40,12 @@ class EventLog(models.Model):
 
 
 class MappingVersion(models.Model):
-    """One version of the mapping. The newest is the installation's. A transaction names the one it was read with."""
+    """One version of a source's mapping, whose newest holds. A transaction names the one it was read with."""
 
+    source = models.ForeignKey(Source, models.DO_NOTHING, db_index=False, related_name="+", **SOURCE_KEY)
     content = models.JSONField()
     feature_columns = models.JSONField(default=list)  # what the mapping's patterns have matched so far
-    # The "entity:<link>", "feature:<column>" and "currency" columns that were added or dropped while rows were stored.
+    # The "entity:<key>", "feature:<column>" and "currency" columns that were added or dropped while rows were stored.
     loose_columns = models.JSONField(default=list)
     created_at = models.DateTimeField(default=timezone.now)
 
@@ -82,9 +85,26 @@ class Amendable(AppendOnly):
         return self.result == Result.COMPLETED
 
 
+class TransactionQuerySet(AppendOnlyQuerySet["Transaction"]):
+    def of_source(self, source: SourceRef) -> Self:
+        """The rows of one source. The second condition lets the database use the index of further sources."""
+        rows = self.filter(source=source_pk(source))
+        return rows if source_pk(source) == FIRST_SOURCE else rows.filter(source__gt=FIRST_SOURCE)
+
+    def moving_money(self) -> Self:
+        """Without the events of sources that have no amount."""
+        return self.exclude(source__in=Source.objects.filter(moves_money=False))
+
+
 class UnvoidedTransactionManager(models.Manager["Transaction"]):
-    def get_queryset(self) -> AppendOnlyQuerySet["Transaction"]:
-        return AppendOnlyQuerySet(self.model, using=self._db).filter(voided=False)
+    def get_queryset(self) -> TransactionQuerySet:
+        return TransactionQuerySet(self.model, using=self._db).filter(voided=False)
+
+    def of_source(self, source: SourceRef) -> TransactionQuerySet:
+        return self.get_queryset().of_source(source)
+
+    def moving_money(self) -> TransactionQuerySet:
+        return self.get_queryset().moving_money()
 
 
 class Transaction(Amendable):
@@ -92,13 +112,14 @@ class Transaction(Amendable):
 
     # An auto field for SQLite's sake, which then keys the table by it. The value comes from EventLog.
     seq = models.BigAutoField(primary_key=True)
-    external_id = models.TextField()
+    source = models.ForeignKey(Source, models.DO_NOTHING, db_index=False, related_name="+", **SOURCE_KEY)
+    external_id = models.TextField()  # unique within the source
     mapping = models.ForeignKey(MappingVersion, on_delete=models.PROTECT, db_index=False, related_name="+")
     time = models.DateTimeField()
     amended = models.BooleanField(db_default=False)  # spares most readers a look at the amendments
 
     objects = UnvoidedTransactionManager()  # type: ignore[misc]
-    with_voided = AppendOnlyQuerySet.as_manager()
+    with_voided = TransactionQuerySet.as_manager()
 
     class Meta:
         # Raw SQL gets the partial indexes only by saying `NOT voided`, or `voided`.
@@ -106,9 +127,16 @@ class Transaction(Amendable):
             models.Index(SearchKey("external_id"), name="transaction_search_key"),
             models.Index(fields=["time"], condition=models.Q(voided=False), name="transaction_by_time"),
             models.Index(fields=["external_id"], condition=models.Q(voided=True), name="voided_transaction_by_id"),
+            models.Index(
+                fields=["source", "time"],
+                condition=models.Q(voided=False, source__gt=FIRST_SOURCE),
+                name="further_source_by_time",
+            ),
         ]
         constraints = [
-            models.UniqueConstraint(fields=["external_id"], condition=models.Q(voided=False), name="one_row_per_id")
+            models.UniqueConstraint(
+                fields=["external_id", "source"], condition=models.Q(voided=False), name="one_row_per_id"
+            )
         ]
 
 

@@ -5,6 +5,7 @@ from django.db import models
 from django.utils import timezone
 
 from jobs.models import Job
+from scoring.models.sources import SOURCE_KEY, Source
 
 __all__ = ["Import", "ImportSpan"]
 
@@ -25,6 +26,8 @@ class Import(models.Model):
 
     kind = models.CharField(max_length=20, choices=Kind)
     name = models.TextField()
+    # Of a draft that will create its source, this is set when it is imported.
+    source = models.ForeignKey(Source, models.DO_NOTHING, db_index=False, related_name="+", **SOURCE_KEY)
     state = models.CharField(max_length=10, choices=State, default=State.DRAFT)
     actor = models.ForeignKey(settings.AUTH_USER_MODEL, null=True, on_delete=models.PROTECT, related_name="+")
     job = models.ForeignKey(Job, null=True, on_delete=models.SET_NULL, related_name="+")

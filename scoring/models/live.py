@@ -7,6 +7,7 @@ from django.utils import timezone
 from accounts.append_only import AppendOnly
 from scoring.models.events import Entity, Transaction
 from scoring.models.registry import TrainedModel
+from scoring.models.sources import SOURCE_KEY, Source
 from scoring.priorities import Priority
 
 __all__ = ["AllowedPayer", "Answer", "Decision", "ListEntry", "Thresholds", "WatchCursor"]
@@ -33,11 +34,12 @@ class Answer(AppendOnly):
 
 
 class Thresholds(models.Model):
-    """The one row of target rates, and the scores that met them. It exists once an admin has set them.
+    """A source's target rates, and the scores that met them. The row exists once an admin has set them.
 
     Where the admin set the scores themselves, it has no rates and no model.
     """
 
+    source = models.OneToOneField(Source, models.DO_NOTHING, related_name="+", **SOURCE_KEY)
     review_rate = models.FloatField(null=True)
     block_rate = models.FloatField(null=True)
     review_from = models.FloatField(null=True)  # null: no score is high enough

@@ -8,11 +8,13 @@ from django.utils import timezone
 
 from jobs.models import Job
 from scoring.models.events import MappingVersion
+from scoring.models.sources import SOURCE_KEY, Source
 
 __all__ = ["LossCurves", "Promotion", "TrainedModel", "TrainingSchedule"]
 
 
 class TrainedModel(models.Model):
+    source = models.ForeignKey(Source, models.DO_NOTHING, db_index=False, related_name="+", **SOURCE_KEY)
     name = models.CharField(max_length=40)
     mapping = models.ForeignKey(MappingVersion, on_delete=models.PROTECT, related_name="+")
     metrics = models.JSONField(default=dict)
@@ -31,7 +33,7 @@ class TrainedModel(models.Model):
 
     class Meta:
         constraints = [
-            models.UniqueConstraint(fields=["is_live"], condition=models.Q(is_live=True), name="one_live_model")
+            models.UniqueConstraint(fields=["source"], condition=models.Q(is_live=True), name="one_live_model")
         ]
 
     def __str__(self) -> str:
@@ -70,8 +72,9 @@ class Promotion(models.Model):
 
 
 class TrainingSchedule(models.Model):
-    """The schedule for retraining. It has one row, while a schedule is set."""
+    """The schedule for retraining. A source has a row while it has a schedule."""
 
+    source = models.OneToOneField(Source, models.DO_NOTHING, related_name="+", **SOURCE_KEY)
     every_days = models.PositiveSmallIntegerField()
     hour = models.PositiveSmallIntegerField()  # in the mapping's time zone
     name = models.CharField(max_length=40, blank=True)  # blank: the kind that is live

@@ -6,6 +6,7 @@ from django.utils import timezone
 from accounts.append_only import AppendOnly
 from scoring.models.events import Transaction
 from scoring.models.registry import TrainedModel
+from scoring.models.sources import SOURCE_KEY, Source
 
 __all__ = ["Score", "ScoringCursor"]
 
@@ -21,8 +22,9 @@ class Score(AppendOnly):
 
 
 class ScoringCursor(models.Model):
-    """The one row that says what the live model has left to score. Whoever writes scores locks it until commit."""
+    """What a source's live model has left to score. Whoever writes scores locks every cursor until commit."""
 
+    source = models.OneToOneField(Source, models.DO_NOTHING, related_name="+", **SOURCE_KEY)
     scored_to = models.BigIntegerField(default=0)  # every transaction after this seq awaits its first score
     # After a promotion, transactions from this time on, with rescored_to < seq <= scored_to, are scored too.
     rescore_from = models.DateTimeField(null=True)

@@ -25,7 +25,7 @@ from jobs.queue import enqueue
 from scoring.events.labels import current_fraud
 from scoring.events.log import last_seq
 from scoring.features.history import current_history
-from scoring.models import Comparison, Evaluation, Fact, Shadow, TrainedModel
+from scoring.models import Comparison, Evaluation, Fact, Shadow, Source, TrainedModel
 from scoring.registry import trained_models
 
 if TYPE_CHECKING:
@@ -88,7 +88,8 @@ def evaluate(progress: Progress, model: int) -> None:
 
 def evaluate_model(trained: TrainedModel, model: "Model | None", progress: Progress) -> EvaluationResults:
     """`trained` may be unsaved, with its `model` given. A failure is a result: it must not cost a finished training."""
-    evaluation = Evaluation(model=trained, budget=team_budget(), live=trained_models.live_model(), cutoff=last_seq())
+    live = trained_models.live_model(trained.source_id)
+    evaluation = Evaluation(model=trained, budget=team_budget(), live=live, cutoff=last_seq())
     results = EvaluationResults(evaluation)
     try:
         _fill(results, trained, model or trained_models.load(trained), progress)
@@ -107,11 +108,17 @@ def request_due_evaluations() -> None:
     failed = Q(state=Job.State.FAILED, finished_at__gt=timezone.now() - REST_AFTER_FAILURE)
     if Job.objects.filter(Q(finished_at=None) | failed, kind="evaluate").exists():
         return
-    live, budget, newest = trained_models.live_model(), team_budget(), last_seq()
-    challengers = TrainedModel.objects.filter(promoted_at=None, pk__gt=live.pk if live else 0).order_by("-pk")
+    for source in Source.objects.all():
+        _request_due_of(source)
+
+
+def _request_due_of(source: Source) -> None:
+    live, budget, newest = trained_models.live_model(source), team_budget(), last_seq()
+    unpromoted = TrainedModel.objects.filter(source=source, promoted_at=None)
+    challengers = unpromoted.filter(pk__gt=live.pk if live else 0).order_by("-pk")
     wanted = [
         *challengers.values_list("pk", flat=True)[:CHALLENGERS_KEPT_CURRENT],
-        *Shadow.objects.filter(is_on=True).values_list("model", flat=True),
+        *Shadow.objects.filter(source=source, is_on=True).values_list("model", flat=True),
     ]
     current = Evaluation.objects.filter(Q(model__in=wanted) | Q(model=live)).select_related("model").defer("report")
     for each in current:
@@ -128,7 +135,8 @@ def _failure(evaluation: Evaluation) -> str:
 def _is_outdated(evaluation: Evaluation) -> bool:
     if timezone.now() - evaluation.at > REPEATED_AFTER:
         return True
-    held_out = Fact.objects.filter(seq__gt=evaluation.cutoff, transaction__time__gt=evaluation.model.held_out_after)
+    new = Fact.objects.filter(seq__gt=evaluation.cutoff, transaction__source=evaluation.model.source_id)
+    held_out = new.filter(transaction__time__gt=evaluation.model.held_out_after)
     return len(current_fraud(held_out)) >= max(FEWEST_FRAUDS, evaluation.frauds)
 
 
@@ -139,7 +147,7 @@ def _fill(results: EvaluationResults, trained: TrainedModel, model: "Model", pro
     evaluation = results.evaluation
     live = evaluation.live
     progress("Evaluating the model", 0)
-    with first_known(model.schema) as (history, columns):
+    with first_known(model.schema, trained.source_id) as (history, columns):
         rows = held_out_rows(history, to_micros(trained.held_out_after))
         seqs = history.seqs[rows]
         scores = model.score(history, seqs, columns, _with_step("Evaluating the model", part_of(progress, 0, 0.4)))
@@ -178,12 +186,12 @@ def _compare(
     rival = trained_models.load(live)
     # A model that learnt from no label is not flattered by the rows that it has seen.
     taught = [each for each in (trained, live) if not each.metrics.get("unsupervised")] or [trained, live]
-    with first_known(model.schema) as (history, columns):
+    with first_known(model.schema, trained.source_id) as (history, columns):
         seqs = history.seqs[held_out_rows(history, to_micros(max(each.held_out_after for each in taught)))]
         ours, known = np.empty(len(seqs)), np.isin(seqs, scored[0])
         ours[known] = scored[1][np.searchsorted(scored[0], seqs[known])]
         ours[~known] = model.score(history, seqs[~known], columns)
-    with first_known(rival.schema) as (history, columns):
+    with first_known(rival.schema, live.source_id) as (history, columns):
         theirs = rival.score(history, seqs, columns, progress)
     with current_history() as history:
         rows = history.rows_of(seqs)

@@ -46,7 +46,7 @@ def _card(actor: User | None, trained: TrainedModel) -> dict[str, Any]:
         "comparison": promotion.comparison_with_live(trained),
         "shadow": shadow_of(trained),
         "promotions": list(promotions_of(trained)),
-        "thresholds": Thresholds.objects.filter(Q(model=trained) | Q(model=None)).first(),
+        "thresholds": Thresholds.objects.filter(Q(model=trained) | Q(model=None), source=trained.source_id).first(),
         "exported_by": actor,
         "exported_at": timezone.now(),
         "version": version("ringtrace"),

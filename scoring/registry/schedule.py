@@ -12,19 +12,22 @@ from graphml.errors import InputError
 from graphml.models.catalogue import check_model_name
 from graphml.progress import Progress
 from jobs.maintenance import forget_old_runs
-from scoring.models import TrainingSchedule
+from scoring.models import SourceRef, TrainingSchedule, source_pk
 from scoring.registry.evaluations import request_due_evaluations
 from scoring.registry.training import SCHEDULE, request_retraining
 from scoring.sources.mappings import mapping_of, required_version
+from scoring.sources.names import source_details
 
 LONGEST_GAP = 365  # days
 
 
-def current_schedule() -> TrainingSchedule | None:
-    return TrainingSchedule.objects.first()
+def current_schedule(source: SourceRef = None) -> TrainingSchedule | None:
+    return TrainingSchedule.objects.filter(source=source_pk(source)).first()
 
 
-def set_schedule(actor: User | None, every_days: int, hour: int, name: str = "") -> TrainingSchedule:
+def set_schedule(
+    actor: User | None, every_days: int, hour: int, name: str = "", source: SourceRef = None
+) -> TrainingSchedule:
     """The first training is when that hour next comes. With no `name`, each is of the kind that is live."""
     require(actor, Permission.MANAGE_SYSTEM)
     if not 1 <= every_days <= LONGEST_GAP:
@@ -33,21 +36,22 @@ def set_schedule(actor: User | None, every_days: int, hour: int, name: str = "")
         raise InputError("The hour is from 0 to 23.")
     if name:
         check_model_name(name)
+    own = source_pk(source)
     with audit.locked():
         settings = {"every_days": every_days, "hour": hour, "name": name}
-        if unchanged := TrainingSchedule.objects.filter(**settings).first():
+        if unchanged := TrainingSchedule.objects.filter(source=own, **settings).first():
             return unchanged
-        schedule = TrainingSchedule(pk=1, next_at=_next_run(timezone.now(), 1, hour), **settings)
+        schedule = TrainingSchedule(pk=own, source_id=own, next_at=_next_run(timezone.now(), 1, hour), **settings)
         schedule.save()
-        audit.record(actor, "training.scheduled", None, **settings)
+        audit.record(actor, "training.scheduled", None, **settings, **source_details(own))
         return schedule
 
 
-def remove_schedule(actor: User | None) -> None:
+def remove_schedule(actor: User | None, source: SourceRef = None) -> None:
     require(actor, Permission.MANAGE_SYSTEM)
     with audit.locked():
-        if TrainingSchedule.objects.all().delete()[0]:
-            audit.record(actor, "training.unscheduled")
+        if TrainingSchedule.objects.filter(source=source_pk(source)).delete()[0]:
+            audit.record(actor, "training.unscheduled", **source_details(source))
 
 
 def keep_models_current(progress: Progress) -> None:
@@ -63,9 +67,10 @@ def _start_if_due() -> None:
     if not due.exists():
         return
     with audit.locked():
-        if schedule := due.first():
-            request_retraining(SCHEDULE, schedule.name)
-            due.update(next_at=_next_run(schedule.next_at, schedule.every_days, schedule.hour))
+        for schedule in due.order_by("source"):
+            request_retraining(SCHEDULE, schedule.name, schedule.source_id)
+            schedule.next_at = _next_run(schedule.next_at, schedule.every_days, schedule.hour)
+            schedule.save(update_fields=["next_at"])
 
 
 def _next_run(start: datetime, every_days: int, hour: int) -> datetime:

@@ -30,17 +30,17 @@ def shadow_of(trained: TrainedModel) -> Shadow | None:
 
 
 def start_shadow(actor: User | None, trained: TrainedModel) -> None:
-    """Score in shadow from the next transaction on. It takes the place of any other shadow."""
+    """Score in shadow from the next transaction on. It takes the place of its source's other shadow."""
     require(actor, Permission.MANAGE_SYSTEM)
     trained_models.check_files(trained)
     with audit.locked():
-        if trained_models.live_model() == trained:
+        if trained_models.live_model(trained.source_id) == trained:
             raise InputError(f"Model {trained.pk} is live, so it scores every transaction already.")
-        if other := Shadow.objects.filter(is_on=True).first():
+        if other := Shadow.objects.filter(source=trained.source_id, is_on=True).first():
             if other.model == trained:
                 return
             stop_shadow(actor, other.model)
-        Shadow.objects.create(model=trained, scored_to=last_seq())
+        Shadow.objects.create(model=trained, source_id=trained.source_id, scored_to=last_seq())
         audit.record(actor, "model.shadow_started", trained, name=trained.name)
 
 
@@ -53,9 +53,14 @@ def stop_shadow(actor: User | None, trained: TrainedModel) -> None:
 
 def score_in_shadow(progress: Progress) -> dict[str, int]:
     """The "shadow" job."""
+    sources = Shadow.objects.filter(is_on=True).order_by("source").values_list("source", flat=True)
+    return {"scored": sum(_score_source(source, progress) for source in list(sources))}
+
+
+def _score_source(source: int, progress: Progress) -> int:
     scored, newest = 0, last_seq()
-    while shadow := Shadow.objects.filter(is_on=True).select_related("model").first():
-        pending = Transaction.objects.filter(seq__gt=shadow.scored_to, seq__lte=newest).order_by("seq")
+    while shadow := Shadow.objects.filter(source=source, is_on=True).select_related("model").first():
+        pending = Transaction.objects.filter(source=source, seq__gt=shadow.scored_to, seq__lte=newest).order_by("seq")
         if not (seqs := list(pending.values_list("seq", flat=True)[:ROWS_PER_STEP])):
             _compare_with_live(shadow)
             break
@@ -72,7 +77,7 @@ def score_in_shadow(progress: Progress) -> dict[str, int]:
             if unmoved.update(scored_to=seqs[-1], problem=""):
                 bulk_sql.insert(ShadowScore, scores)
                 scored += len(seqs)
-    return {"scored": scored}
+    return scored
 
 
 def _is_outdated(shadow: Shadow, now: dict[str, float]) -> bool:

@@ -7,7 +7,6 @@ import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
-from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -17,26 +16,34 @@ from django.core.files.storage import default_storage
 from graphml.data.mapping_diff import changes
 from graphml.errors import InputError
 from graphml.models import bundle
-from scoring.models import TrainedModel
+from scoring.models import Source, SourceRef, TrainedModel, source_pk
 from scoring.sources.mappings import mapping_of, required_version
+from scoring.sources.names import source_option
 
 if TYPE_CHECKING:
     from graphml.models.model import Model
 
 # The newest transactions are kept out of fitting, and are the ones that a promoted model scores.
 RECENT = timedelta(days=7)
-MODELS_KEPT_LOADED = 3  # the live one, a shadow, and an earlier one whose score is being explained
+MODELS_KEPT_LOADED = 3  # for each source: the live one, a shadow, and an earlier one whose score is being explained
 
 _loading = threading.Lock()  # so that two threads don't both load a model
+# By folder too, since a restored database gives ids out again. The last used comes last.
+_loaded: dict[tuple[int, str], "Model"] = {}
 
 
-def live_model() -> TrainedModel | None:
-    return TrainedModel.objects.filter(is_live=True).first()
+def live_model(source: SourceRef = None) -> TrainedModel | None:
+    return TrainedModel.objects.filter(is_live=True, source=source_pk(source)).first()
+
+
+def live_models() -> list[TrainedModel]:
+    """That of each source that has one, with the first source's first."""
+    return list(TrainedModel.objects.filter(is_live=True).order_by("source"))
 
 
 def has_earlier_mapping(trained: TrainedModel) -> bool:
-    """Whether the mapping has changed since, in a way that only a new model can follow."""
-    return bool(changes(mapping_of(trained.mapping), mapping_of(required_version())))
+    """Whether its source's mapping has changed since, in a way that only a new model can follow."""
+    return bool(changes(mapping_of(trained.mapping), mapping_of(required_version(trained.source_id))))
 
 
 def store_files(model: "Model") -> tuple[str, str]:
@@ -62,13 +69,18 @@ def check_storage() -> None:
 
 def load(trained: TrainedModel) -> "Model":
     """A model in use stays loaded, whatever then happens to its files."""
+    key = trained.pk, trained.folder
     with _loading:
-        return _load(trained, trained.folder)
+        if key in _loaded:
+            _loaded[key] = _loaded.pop(key)
+            return _loaded[key]
+        _loaded[key] = model = _load(trained)
+        for unused in list(_loaded)[: -MODELS_KEPT_LOADED * max(Source.objects.count(), 1)]:
+            del _loaded[unused]
+        return model
 
 
-@lru_cache(MODELS_KEPT_LOADED)
-def _load(trained: TrainedModel, folder: str) -> "Model":
-    """The folder is part of the key, since a restored database gives ids out again."""
+def _load(trained: TrainedModel) -> "Model":
     from graphml.models.model import Model
 
     with _local_copy(trained) as local:
@@ -106,7 +118,8 @@ def _local_copy(trained: TrainedModel) -> Iterator[Path]:
                 raise InputError(f"The model's file {bundle.MANIFEST} is damaged.")
             yield Path(local)
         except (InputError, OSError) as error:
-            remedy = f"Restore files/{trained.folder} for {trained}, or run: ringtrace train --promote"
+            command = f"ringtrace train --promote{source_option(trained.source_id)}"
+            remedy = f"Restore files/{trained.folder} for {trained}, or run: {command}"
             raise InputError(f"{_cause(error)} {remedy}") from error
 
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from django.core.exceptions import PermissionDenied
 from django.db import DatabaseError
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from accounts import audit
@@ -22,33 +23,37 @@ from jobs import cancellation
 from jobs.models import Job
 from jobs.queue import enqueue
 from jobs.runner import current_job, run_here
+from scoring.events.clock import newest_time_of
 from scoring.events.log import last_seq
-from scoring.models import LossCurves, TrainedModel
+from scoring.models import LossCurves, SourceRef, TrainedModel, source_pk
 from scoring.registry import promotion, trained_models
 from scoring.registry.evaluations import evaluate_model
-from scoring.sources.mappings import current_version, mapped_features, mapping_of, required_version
+from scoring.sources.mappings import current_version, installation_schema, mapped_features, mapping_of, required_version
+from scoring.sources.names import source_details, source_named
 from scoring.typed_text import checked_text
 
 SECONDS_BETWEEN_CURVES = 1.0
 SCHEDULE = "the schedule"  # as a cause; every other is a shift that monitoring found
 
 
-def start_training(actor: User | None, promote: bool, name: str = DEFAULT_MODEL, reason: str = "") -> Job:
+def start_training(
+    actor: User | None, promote: bool, name: str = DEFAULT_MODEL, reason: str = "", source: SourceRef = None
+) -> Job:
     """Have a worker train a model. With `promote`, a worse one stays a challenger unless there is a `reason`."""
-    return _queue(actor, _checked_request(actor, promote, name, reason))
+    return _queue(actor, _checked_request(actor, promote, name, reason, source))
 
 
 @audit.locked()
-def request_retraining(cause: str, name: str = "") -> Job | None:
+def request_retraining(cause: str, name: str = "", source: SourceRef = None) -> Job | None:
     """Have a challenger trained with no user, unless one is on its way or it would be the newest model over again."""
-    version, job = current_version(), latest_training()
+    version, job = current_version(source), latest_training_of(source)
     if version is None or (job and not job.is_finished):
         return None
-    name = name or default_model_name()
-    newest = TrainedModel.objects.order_by("pk").last()
+    name = name or default_model_name(source)
+    newest = TrainedModel.objects.filter(source=source_pk(source)).order_by("pk").last()
     if newest and newest.name in (name, "unusual") and (newest.cutoff, newest.mapping) == (last_seq(), version):
         return None
-    return _queue(None, {"name": name, "promote": False, "cause": cause})
+    return _queue(None, {"name": name, "promote": False, "cause": cause} | source_details(source))
 
 
 def cancel_training(actor: User | None, created_at: datetime | None = None) -> Job:
@@ -66,8 +71,19 @@ def cancel_training(actor: User | None, created_at: datetime | None = None) -> J
 
 
 def latest_training() -> Job | None:
-    """The one that is under way or next in line, or else the last."""
-    trainings = Job.objects.filter(kind="train").select_related("actor").order_by("pk")
+    """Of any source, the one that is under way or next in line, or else the last."""
+    return _latest(Job.objects.filter(kind="train"))
+
+
+def latest_training_of(source: SourceRef) -> Job | None:
+    trainings = Job.objects.filter(kind="train")
+    if name := source_details(source).get("source"):
+        return _latest(trainings.filter(params__source=name))
+    return _latest(trainings.exclude(params__has_key="source"))
+
+
+def _latest(trainings: QuerySet[Job]) -> Job | None:
+    trainings = trainings.select_related("actor").order_by("pk")
     return (
         trainings.filter(state=Job.State.RUNNING).first()
         or trainings.filter(state=Job.State.QUEUED).first()
@@ -85,15 +101,17 @@ def origin_of(job: Job) -> str:
     return str(job.actor or "the command line")
 
 
-def default_model_name() -> str:
+def default_model_name(source: SourceRef = None) -> str:
     """A retraining keeps the kind of model that is live, unless that is the stand-in for lack of labels."""
-    live = trained_models.live_model()
+    live = trained_models.live_model(source)
     return live.name if live and live.name in MODEL_NAMES else DEFAULT_MODEL
 
 
-def train_here(progress: Progress, promote: bool, name: str = DEFAULT_MODEL, reason: str = "") -> TrainedModel:
+def train_here(
+    progress: Progress, promote: bool, name: str = DEFAULT_MODEL, reason: str = "", source: SourceRef = None
+) -> TrainedModel:
     """Train in this process, for the command line."""
-    params = _checked_request(None, promote, name, reason)
+    params = _checked_request(None, promote, name, reason, source)
 
     def audit_and_train(progress: Progress, **params: Any) -> dict[str, Any]:
         audit.record(None, "training.started", current_job.get(), **params)
@@ -102,10 +120,12 @@ def train_here(progress: Progress, promote: bool, name: str = DEFAULT_MODEL, rea
     return TrainedModel.objects.get(pk=run_here("train", audit_and_train, progress, **params)["model"])
 
 
-def train(progress: Progress, name: str, promote: bool, reason: str = "", cause: str = "") -> dict[str, Any]:
+def train(
+    progress: Progress, name: str, promote: bool, reason: str = "", cause: str = "", source: str | None = None
+) -> dict[str, Any]:
     """The "train" job."""
     job = current_job.get()
-    trained = TrainedModel.objects.filter(job=job).first() or _train(job, name, progress)
+    trained = TrainedModel.objects.filter(job=job).first() or _train(job, name, source_named(source), progress)
     if promote and trained.promoted_at is None:
         try:
             promotion.promote(job.actor, trained, reason)
@@ -114,16 +134,17 @@ def train(progress: Progress, name: str, promote: bool, reason: str = "", cause:
     return {"model": trained.pk}
 
 
-def _train(job: Job, name: str, progress: Progress) -> TrainedModel:
+def _train(job: Job, name: str, source: SourceRef, progress: Progress) -> TrainedModel:
     progress("Loading the history", 0)
     from graphml.training.parameters import describe_parameters
     from graphml.training.train import train_model
     from scoring.features.first_known import first_known
 
-    version, curves = required_version(), _LossRecorder(job)
+    version, curves = required_version(source), _LossRecorder(job)
     mapping = mapping_of(version)
-    with first_known(mapping.graph_schema, mapped_features(version)) as (history, columns):
-        cutoff, fit_until = history.cutoff, to_datetime(history.now()) - trained_models.RECENT
+    with first_known(installation_schema(), source, mapped_features(version)) as (history, columns):
+        now = newest_time_of(source) or to_datetime(history.now())
+        cutoff, fit_until = history.cutoff, now - trained_models.RECENT
         model = train_model(
             history,
             columns,
@@ -137,6 +158,7 @@ def _train(job: Job, name: str, progress: Progress) -> TrainedModel:
     curves.store()
     trained = TrainedModel(
         name=model.name,
+        source_id=version.source_id,
         mapping=version,
         metrics=model.metrics,
         parameters=describe_parameters(model),
@@ -183,15 +205,15 @@ class _LossRecorder:
         LossCurves(job=self.job, losses=self.losses).save()
 
 
-def _checked_request(actor: User | None, promote: bool, name: str, reason: str) -> dict[str, Any]:
+def _checked_request(actor: User | None, promote: bool, name: str, reason: str, source: SourceRef) -> dict[str, Any]:
     require(actor, Permission.MANAGE_SYSTEM)
     check_model_name(name)
     reason = checked_text(reason, "reason", promotion.LONGEST_REASON, required=False)
     if reason and not promote:
         raise InputError("A reason is for a promotion, and none was asked for.")
-    required_version()
+    required_version(source)
     trained_models.check_storage()
-    return {"name": name, "promote": promote} | ({"reason": reason} if reason else {})
+    return {"name": name, "promote": promote} | ({"reason": reason} if reason else {}) | source_details(source)
 
 
 @audit.locked()

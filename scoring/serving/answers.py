@@ -29,13 +29,16 @@ def stored_replies(seqs: list[int]) -> dict[int, Reply]:
     }
 
 
-def store_replies(replies: dict[int, Reply], scored: list[int], cutoff: int, hits: Hits) -> dict[int, Reply]:
+def store_replies(
+    replies: dict[int, Reply], scored: list[int], cutoff: int, hits: Hits, source: int
+) -> dict[int, Reply]:
     """Store answers, their hits, and the scores of those just `scored`. Returns those that stand: a retry may win."""
     now = bulk_sql.now_text()
     with writing():
-        # Whoever writes scores locks the cursor, as does a promotion. There is none before the first model.
-        cursor = bulk_sql.fetch(f"SELECT scored_to FROM scoring_scoringcursor{bulk_sql.for_update()}", [])
-        if not cursor:
+        # Whoever writes scores locks the cursors, as does a promotion. There is none before the first model.
+        sql = f"SELECT source_id, scored_to FROM scoring_scoringcursor ORDER BY id{bulk_sql.for_update()}"
+        scored_to = dict(bulk_sql.fetch(sql, []))
+        if not scored_to:
             bulk_sql.fetch(f"SELECT id FROM scoring_eventlog{bulk_sql.for_update()}", [])
         given = stored_replies(list(replies))
         if new := {seq: reply for seq, reply in replies.items() if seq not in given}:
@@ -46,7 +49,7 @@ def store_replies(replies: dict[int, Reply], scored: list[int], cutoff: int, hit
             bulk_sql.insert_lists(Answer, {"transaction_id": list(new), **answers, "created_at": [now] * len(new)})
             record_hits((seq, period) for seq, periods in hits.items() if seq in new for period in periods)
         seqs = [seq for seq in scored if seq in new]
-        if cursor and (passed := [seq for seq in seqs if seq <= cursor[0][0] and not new[seq].held]):
+        if passed := [seq for seq in seqs if seq <= scored_to.get(source, 0) and not new[seq].held]:
             # The score job came first. A held row is scored again all the same, since alerts follow new scores.
             seqs = sorted(set(seqs) - newest_scores(passed).keys())
         # If another model went live meanwhile, the score job scores these with that one.

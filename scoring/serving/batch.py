@@ -14,6 +14,7 @@ from graphml.history.events import Ints
 from graphml.progress import Progress
 from jobs.queue import enqueue
 from scoring.db import bulk_sql
+from scoring.decisions.policy import NOT_SCORED
 from scoring.decisions.thresholds import recalibrate_if_due
 from scoring.events.log import last_seq
 from scoring.features.columns import stored_columns
@@ -21,6 +22,7 @@ from scoring.features.history import current_history
 from scoring.models import Answer, Score, ScoringCursor, TrainedModel, Transaction
 from scoring.registry import trained_models
 from scoring.registry.backfill import backfill_recent_scores, repair_fit_times
+from scoring.registry.cursors import locked_cursor
 from scoring.rules.file_rows import check_file_rows
 from scoring.sources.mappings import mapping_of, required_version
 
@@ -28,15 +30,37 @@ ROWS_PER_STEP = 25_000
 
 
 def score_pending(progress: Progress) -> dict[str, int]:
-    """The "score" job: first what a promotion asked for, then the scores and rules of all that is new."""
+    """The "score" job: for each source what a promotion asked for and what is new, and then the rules."""
     repair_fit_times()
-    backfill_recent_scores()
-    scored, done, backlog, stored_to = 0, 0, None, last_seq()
-    while (cursor := ScoringCursor.objects.first()) and (trained := trained_models.live_model()):
+    scored, stored_to, failures = 0, last_seq(), []
+    for trained in trained_models.live_models():
+        try:
+            backfill_recent_scores(trained)
+            scored += _score_source(trained.source_id, stored_to, progress)
+        except _ModelError as failure:  # as for a live payment, nothing else waits for a broken model
+            failures.append(failure.cause)
+        else:
+            recalibrate_if_due(trained.source_id)
+    check_file_rows(stored_to, progress)
+    enqueue("rings")
+    if failures:
+        raise failures[0]
+    return {"scored": scored}
+
+
+class _ModelError(Exception):
+    def __init__(self, cause: Exception) -> None:
+        self.cause = cause
+
+
+def _score_source(source: int, stored_to: int, progress: Progress) -> int:
+    scored, done, backlog, cursors = 0, 0, None, ScoringCursor.objects.filter(source=source)
+    while (cursor := cursors.first()) and (trained := trained_models.live_model(source)):
         if backlog is None or not backlog.is_for(cursor, trained):
             backlog = _Backlog(cursor, trained, done)
         seqs = backlog.next_step(cursor)
         if not seqs and not cursor.rescore_from:
+            _pass_other_sources(cursor, stored_to)
             break
         last_score = last_score_id()
         unscored = _without_score(trained, seqs)
@@ -44,17 +68,21 @@ def score_pending(progress: Progress) -> dict[str, int]:
             progress("Scoring", done / max(backlog.total, done + len(seqs)))
         try:
             scores = _scores(trained, unscored)
-        except Exception as error:
-            if not isinstance(error, DatabaseError):  # as for a live payment, the rules don't wait for a broken model
-                check_file_rows(stored_to, progress)
-                enqueue("rings")
+        except DatabaseError:
             raise
+        except Exception as error:
+            raise _ModelError(error) from error
         if _store(scores, seqs, trained, cursor, last_score):
             scored, done = scored + len(unscored), done + len(seqs)
-    check_file_rows(stored_to, progress)
-    recalibrate_if_due()
-    enqueue("rings")
-    return {"scored": scored}
+    return scored
+
+
+def _pass_other_sources(cursor: ScoringCursor, stored_to: int) -> None:
+    """Or each run would look through their rows again. None up to `stored_to` is of the cursor's own source."""
+    others = Transaction.objects.filter(seq__gt=cursor.scored_to, seq__lte=stored_to).exclude(source=cursor.source_id)
+    if last := others.order_by("-seq").values_list("seq", flat=True).first():
+        unmoved = ScoringCursor.objects.filter(pk=cursor.pk, scored_to=cursor.scored_to, rescore_from=None)
+        unmoved.update(scored_to=last)
 
 
 def last_score_id() -> int:
@@ -96,15 +124,22 @@ class _Backlog:
 
 
 def _new(cursor: ScoringCursor) -> QuerySet[Transaction]:
-    return Transaction.objects.filter(seq__gt=cursor.scored_to)
+    return Transaction.objects.filter(source=cursor.source_id, seq__gt=cursor.scored_to)
 
 
 def _owed(cursor: ScoringCursor) -> Ints:
     """The recent transactions and those that were answered without a score, in log order."""
     if cursor.rescore_from is None:
         return np.zeros(0, np.int64)
-    recent = Transaction.objects.filter(time__gte=cursor.rescore_from).values_list("seq", flat=True)
-    degraded = Answer.objects.filter(probability=None, transaction__scores=None).values_list("transaction", flat=True)
+    recent = (
+        Transaction.objects.of_source(cursor.source_id)
+        .filter(time__gte=cursor.rescore_from)
+        .values_list("seq", flat=True)
+    )
+    unscored = Answer.objects.filter(probability=None, transaction__source=cursor.source_id, transaction__scores=None)
+    if not cursor.source.moves_money:  # an event that came before any model was promised no score
+        unscored = unscored.filter(reasons__icontains=NOT_SCORED)
+    degraded = unscored.values_list("transaction", flat=True)
     seqs = np.union1d(*(np.fromiter(each.iterator(), np.int64) for each in (recent, degraded)))
     return np.asarray(seqs[seqs <= cursor.scored_to])
 
@@ -118,7 +153,7 @@ def _without_score(trained: TrainedModel, seqs: list[int]) -> list[int]:
 def _scores(trained: TrainedModel, seqs: list[int]) -> pl.DataFrame:
     if not seqs:
         return pl.DataFrame()
-    trained_models.load(trained).check_mapping(mapping_of(required_version()))
+    trained_models.load(trained).check_mapping(mapping_of(required_version(trained.source_id)))
     scores = score_stored(trained, seqs).with_columns(created_at=to_micros(timezone.now()))
     return scores.with_columns(bulk_sql.as_time("created_at"))
 
@@ -126,8 +161,8 @@ def _scores(trained: TrainedModel, seqs: list[int]) -> pl.DataFrame:
 def _store(scores: pl.DataFrame, seqs: list[int], trained: TrainedModel, read_at: ScoringCursor, after: int) -> bool:
     """Store scores and move the cursor past `seqs`, unless another run or a promotion came between."""
     with transaction.atomic():
-        cursor = ScoringCursor.objects.select_for_update().get()
-        if model_to_dict(cursor) != model_to_dict(read_at) or trained_models.live_model() != trained:
+        cursor = locked_cursor(trained.source_id) or read_at
+        if model_to_dict(cursor) != model_to_dict(read_at) or trained_models.live_model(trained.source_id) != trained:
             return False
         if not seqs:
             cursor.rescore_from = None

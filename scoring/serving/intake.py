@@ -48,7 +48,7 @@ def store_rows(intake: IntakeConfig, rows: FastPathRows) -> StoredRequest:
 
 def _for_writer(intake: IntakeConfig, columns: dict[str, list[Any]]) -> dict[str, list[Any]]:
     hashes = listed_content_hashes(columns)
-    ids = columns["id"] if intake.mapping.id else _made_up_ids(columns, hashes, intake.loose)
+    ids = columns["id"] if intake.mapping.id else _made_up_ids(columns, hashes, intake)
     features = {name.partition(":")[2]: cells for name, cells in columns.items() if name.startswith("feature:")}
     texts = [as_json(dict(zip(features, row, strict=True))) for row in zip(*features.values(), strict=True)]
     columns = columns | {"id": ids, "content_hash": hashes, "features": texts or ["{}"] * len(ids)}
@@ -59,12 +59,12 @@ def _for_writer(intake: IntakeConfig, columns: dict[str, list[Any]]) -> dict[str
     return columns | {"clashes": keys.select(clashing()).to_series().to_list()}
 
 
-def _made_up_ids(columns: dict[str, list[Any]], hashes: list[str], loose: list[str]) -> list[str]:
+def _made_up_ids(columns: dict[str, list[Any]], hashes: list[str], intake: IntakeConfig) -> list[str]:
     """As in a file: the content's hash, and which of the equal rows it is."""
-    if loose:
+    if loose := intake.loose:
         hashes = listed_content_hashes(columns | {name: [None] * len(hashes) for name in loose})
     if any(name.startswith(FORMER) for name in columns):
-        hashes = with_former_stems(pl.Series(hashes), pl.DataFrame(columns), loose).to_list()
+        hashes = with_former_stems(pl.Series(hashes), pl.DataFrame(columns), loose, intake.source).to_list()
     occurrences: defaultdict[str, Iterator[int]] = defaultdict(lambda: count(1))
     return [f"{content}-{next(occurrences[content])}" for content in hashes]
 

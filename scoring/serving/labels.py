@@ -15,12 +15,12 @@ from scoring.imports.label_facts import FactOrigin, match_targets, store_facts
 from scoring.serving.live_config import SOURCE, current_live_config
 
 
-def receive_labels(actor: User | None, objects: list[dict[str, Any]]) -> dict[str, int]:
+def receive_labels(actor: User | None, objects: list[dict[str, Any]], source: str | None = None) -> dict[str, int]:
     """Store all of them or, if any is invalid or names no stored transaction, none. Returns counts."""
     require(actor, Permission.SEND_DATA)
     if not objects:
         return {"stored": 0, "repeated": 0, "blank": 0}
-    intake = current_live_config().intake
+    intake = current_live_config(source).intake
     names = label_columns(intake.mapping)
     column_of = ColumnNames(names)
     # A misspelt `known_at` must not pass for an absent one, which means now.
@@ -34,7 +34,7 @@ def receive_labels(actor: User | None, objects: list[dict[str, Any]]) -> dict[st
     batch = reader.read(cells)
     if batch.rejected.height:
         raise RowsError(problems_in(batch.rejected))
-    facts, unmatched = match_targets(batch.facts)
+    facts, unmatched = match_targets(batch.facts, intake.source)
     if unmatched.height:
         raise RowsError(problems_in(unmatched))
     with writing():

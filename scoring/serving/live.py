@@ -20,18 +20,22 @@ from scoring.serving.answers import store_replies, stored_replies
 from scoring.serving.batch import newest_scores
 from scoring.serving.intake import StoredRequest, store_rows
 from scoring.serving.live_config import LiveConfig, current_live_config
+from scoring.sources.names import source_named
 
 logger = logging.getLogger(__name__)
 
 Scores = dict[int, tuple[int, float]]  # by seq: the model's id, and its score
 
 
-def answer_transactions(actor: User | None, objects: list[dict[str, Any]]) -> list[tuple[str, Reply]]:
-    """Each row's id and answer. If any row is invalid or in conflict, none is stored."""
+def answer_transactions(
+    actor: User | None, objects: list[dict[str, Any]], source: str | None = None
+) -> list[tuple[str, Reply, bool]]:
+    """Each row's id, its answer, and whether that is degraded. If any row is invalid or in conflict, none is stored."""
     require(actor, Permission.SEND_DATA)
     if not objects:
+        source_named(source)
         return []
-    config = current_live_config()
+    config = current_live_config(source)
     rows = config.intake.rows.read(objects)
     if isinstance(rows, pl.DataFrame):
         raise RowsError(problems_in(rows))
@@ -43,7 +47,10 @@ def answer_transactions(actor: User | None, objects: list[dict[str, Any]]) -> li
     unanswered = [seq for seq in earlier if seq not in replies]
     if unanswered or stored.new:
         replies |= _answer(config, stored, unanswered)
-    return [(name, replies[seq]) for name, seq in zip(stored.ids, stored.seqs, strict=True)]
+    return [
+        (name, replies[seq], config.policy.is_degraded(replies[seq]))
+        for name, seq in zip(stored.ids, stored.seqs, strict=True)
+    ]
 
 
 def _answer(config: LiveConfig, stored: StoredRequest, earlier: list[int]) -> dict[int, Reply]:
@@ -66,7 +73,7 @@ def _answer(config: LiveConfig, stored: StoredRequest, earlier: list[int]) -> di
         )
         for seq in entities
     }
-    return store_replies(replies, list(fresh), cutoff, hits)
+    return store_replies(replies, list(fresh), cutoff, hits, config.intake.source)
 
 
 def _score(config: LiveConfig, seqs: list[int]) -> tuple[Scores, dict[int, list[str]], int]:

@@ -1,7 +1,7 @@
 """The mapping, model, rules and thresholds for a live request. One query keeps every process current."""
 
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import TYPE_CHECKING
 
 from graphml.data.api_rows import ApiRows
@@ -18,39 +18,42 @@ from scoring.events.stored_ids import stored_ids_near
 from scoring.events.writer import Links, TransactionWriter
 from scoring.features.columns import StoredColumns
 from scoring.features.embedding_cache import InProcessCache, embedding_cache
-from scoring.models import MappingVersion, TrainedModel
+from scoring.models import FIRST_SOURCE, MappingVersion, TrainedModel
 from scoring.registry import trained_models
 from scoring.rules.rule_set import LAST_RULE_CHANGE, Hits, RuleSet, running_rules
-from scoring.sources.mappings import mapping_of, required_version
+from scoring.sources.mappings import all_feature_columns, mapping_of, required_version
+from scoring.sources.names import source_named
 
 if TYPE_CHECKING:
     from graphml.models.model import Model
 
 SOURCE = "API"
+# It changes with any source's mapping, and with the columns that a mapping's patterns have matched, which only grow.
+_MAPPINGS = "SELECT max(id) || ' ' || sum(length(CAST(feature_columns AS text))) FROM scoring_mappingversion"
 _QUERY = f"""
-SELECT CAST(log.uid AS text), mapping.id, CAST(mapping.feature_columns AS text), ({NEWEST_PATTERN}),
+SELECT CAST(log.uid AS text), ({_MAPPINGS}), source.id, ({NEWEST_PATTERN}),
        ({LAST_RULE_CHANGE}), ({NEWEST_CHANGE}), model.id, model.name, model.folder, model.checksum,
        rates.model_id, rates.review_from, rates.block_from, model.amount_limit,
        rates.id IS NOT NULL AND rates.model_id IS NULL
-FROM scoring_mappingversion mapping
+FROM scoring_source source
 LEFT JOIN scoring_eventlog log ON true
-LEFT JOIN scoring_trainedmodel model ON model.is_live
-LEFT JOIN scoring_thresholds rates ON true
-ORDER BY mapping.id DESC LIMIT 1
+LEFT JOIN scoring_trainedmodel model ON model.is_live AND model.source_id = source.id
+LEFT JOIN scoring_thresholds rates ON rates.source_id = source.id
 """
 
 
 class IntakeConfig:
-    """What reads and stores a request's rows. A process builds it once for each version of the mapping."""
+    """What reads and stores a request's rows. A process builds it once for each source and mapping."""
 
     def __init__(self, version: MappingVersion) -> None:
         self.mapping, self.card_key = mapping_of(version), card_key()
+        self.source: int = version.source_id
         self.schema = self.mapping.graph_schema
         self.rows = ApiRows(self.mapping, version.feature_columns, self.card_key)
-        self.ids = IdCheck(self.mapping, stored_ids_near)
-        self.comparison = RowComparison(self.mapping)
+        self.ids = IdCheck(self.mapping, partial(stored_ids_near, self.source))
+        self.comparison = RowComparison(self.mapping, self.source)
         self.writer = TransactionWriter(version, SOURCE)
-        self.columns = StoredColumns(version.feature_columns)
+        self.columns = StoredColumns(all_feature_columns())
         self.loose: list[str] = version.loose_columns
         self.cache = InProcessCache(embedding_cache())
         self.checked_models: set[str] = set()  # the folders of those that can read this mapping
@@ -82,19 +85,25 @@ class LiveConfig:
         return model
 
 
-def current_live_config() -> LiveConfig:
-    if not (found := bulk_sql.fetch(_QUERY, [])):
-        required_version()
-        return current_live_config()
-    log, version, features, newest_pattern, rule_change, list_change, *scoring = found[0]
+def current_live_config(source: str | None = None) -> LiveConfig:
+    """For the source of that name, or for the first."""
+    column, wanted = ("id", FIRST_SOURCE) if source is None else ("name", source)
+    if "\0" in (source or "") or not (found := bulk_sql.fetch(f"{_QUERY} WHERE source.{column} = %s", [wanted])):
+        required_version(source_named(source))
+        return current_live_config(source)
+    log, mappings, source_id, newest_pattern, rule_change, list_change, *scoring = found[0]
     model_id, name, folder, checksum, *thresholds = scoring
-    trained = TrainedModel(pk=model_id, name=name, folder=folder, checksum=checksum) if model_id else None
-    intake = _intake_config(log, version, features)
-    policy = DecisionPolicy(trained is not None, intake.mapping.base_currency, *thresholds)
-    rules = running_rules(rule_change, intake)
+    files = {"folder": folder, "checksum": checksum}
+    trained = TrainedModel(pk=model_id, source_id=source_id, name=name, **files) if model_id else None
+    intakes = _intakes(log, mappings)
+    intake = intakes.get(source_id) or intakes.setdefault(source_id, IntakeConfig(required_version(source_id)))
+    terms = [*thresholds, intake.mapping.moves_money]
+    policy = DecisionPolicy(trained is not None, intake.mapping.base_currency, *terms)
+    rules = running_rules(rule_change, (log, mappings))
     return LiveConfig(intake, trained, policy, pattern_index(newest_pattern), rules, list_change)
 
 
 @lru_cache(maxsize=1)
-def _intake_config(*what_it_depends_on: object) -> IntakeConfig:
-    return IntakeConfig(required_version())
+def _intakes(*what_they_depend_on: object) -> dict[int, IntakeConfig]:
+    """By source, those that have been built."""
+    return {}

@@ -6,28 +6,28 @@ from typing import Any
 from django.utils import timezone
 
 from graphml.data.cards import display_value
+from graphml.history.schema import link_name
 from scoring.decisions.list_matches import list_matches_at
 from scoring.events.differences import amendments_of
 from scoring.events.precedence import UNDOING, VERDICT_SOURCE
-from scoring.models import LABEL, Answer, Decision, Entity, Fact, Result, Transaction
+from scoring.models import LABEL, Answer, Decision, Entity, Fact, Result, SourceRef, Transaction, source_pk
 from scoring.rules.met_rules import rules_met_by
 from scoring.serving.answers import stored_replies
 from scoring.serving.batch import newest_scores
 from scoring.serving.live_config import current_live_config
 
 
-def find_transaction(name: str) -> Transaction | None:
-    """The row that stands under an id, or else the last that was taken back."""
-    voided = Transaction.with_voided.filter(voided=True, external_id=name)
-    return Transaction.objects.filter(external_id=name).first() or voided.order_by("seq").last()
+def find_transaction(name: str, source: SourceRef = None) -> Transaction | None:
+    """The source's row that stands under an id, or else the last that was taken back."""
+    rows = Transaction.with_voided.filter(source=source_pk(source), external_id=name)
+    return rows.filter(voided=False).first() or rows.filter(voided=True).order_by("seq").last()
 
 
 def transaction_status(row: Transaction) -> dict[str, Any]:
     """The final decision is an analyst's verdict, or else the first answer, or else what the policy gives it."""
     scored, first = newest_scores([row.seq]).get(row.seq), stored_replies([row.seq]).get(row.seq)
-    reply = first
+    reply, config = first, current_live_config(row.source.name)
     if reply is None or (reply.score is None and scored):
-        config = current_live_config()
         listed = list_matches_at(_open_until(row), {row.seq: row.entities}, config.intake.schema).get(row.seq, [])
         rules = first.rules if first else rules_met_by([row.seq])
         reply = config.policy.reply(scored, row.base_amount, listed, [], rules)
@@ -37,17 +37,19 @@ def transaction_status(row: Transaction) -> dict[str, Any]:
         decision = Decision.BLOCK if verdict.bad else Decision.ALLOW
         reasons = [f"An analyst decided that it is {verdict.value}."]
     values = dict(Entity.objects.filter(pk__in=row.entities.values()).values_list("pk", "value"))
+    prefix = link_name(row.source.mapping_name, "")
     return {
         "id": row.external_id,
+        "source": row.source.name,
         **{name: getattr(row, name) for name in ("seq", "time", "currency", "result", "completed")},
         "taken_back": row.voided,
         "amendments": amendments_of(row),
-        "amount": f"{row.amount:f}",
-        "entities": {link: display_value(values[entity]) for link, entity in row.entities.items()},
+        "amount": f"{row.amount:f}" if row.source.moves_money else None,
+        "entities": {link.removeprefix(prefix): display_value(values[entity]) for link, entity in row.entities.items()},
         "features": {name: text and display_value(text) for name, text in row.features.items()},
         "model": scored and scored[0],
         "score": scored and scored[1],
-        "degraded": scored is None,
+        "degraded": scored is None and config.policy.is_degraded(reply),
         "decision": decision,
         "reasons": reasons,
         **({"rules": reply.rules} if reply.rules else {}),

@@ -11,6 +11,8 @@ from typing import TYPE_CHECKING
 from django.conf import settings
 from django.db import close_old_connections, connection
 
+from graphml.errors import InputError
+
 if TYPE_CHECKING:
     from graphml.models.model import Model
     from scoring.serving.live_config import IntakeConfig
@@ -36,10 +38,10 @@ def _keep_warm() -> None:
     from scoring.features.history import history_cache
 
     history_cache.saves_snapshots = False
-    warmed, last_error = None, ""
+    warmed, last_error = set[int](), ""
     while True:
         try:
-            warmed = _prepare(warmed)
+            _prepare(warmed)
             last_error = ""
         except Exception as error:  # requests meet the same fault, and answer for it
             if str(error) != last_error:
@@ -49,30 +51,45 @@ def _keep_warm() -> None:
         time.sleep(POLL_SECONDS * (10 if last_error else 1))
 
 
-def _prepare(warmed: int | None) -> int | None:
-    """Returns the id of the model whose code has run once."""
+def _prepare(warmed: set[int]) -> None:
+    """`warmed` gains the ids of the models whose code has run once."""
     from scoring.db import bulk_sql
-    from scoring.features.history import current_history, history_cache
-    from scoring.serving.live_config import current_live_config
+    from scoring.features.history import history_cache
 
-    if not bulk_sql.fetch("SELECT id FROM scoring_mappingversion LIMIT 1", []):
-        return None
+    if not (sources := bulk_sql.fetch("SELECT name FROM scoring_source ORDER BY id", [])):
+        return
     if connection.vendor == "sqlite":
         bulk_sql.execute("PRAGMA wal_checkpoint(PASSIVE)")  # or the commit that fills the log would have to
-    config = current_live_config()
-    model = config.model()
-    with current_history(model.schema if model else None):
-        pass
+    failures = []
+    for (source,) in sources:
+        try:
+            _prepare_source(source, warmed)
+        except InputError as error:  # one source's broken model holds up no other's
+            failures.append(error)
     history_cache.renew(SNAPSHOT_REST_SECONDS)
+    if failures:
+        raise failures[0]
+
+
+def _prepare_source(source: str, warmed: set[int]) -> None:
+    from scoring.features.history import current_history
+    from scoring.models import FIRST_SOURCE
+    from scoring.serving.live_config import current_live_config
+
+    config = current_live_config(source)
+    model = config.model()
+    if model or config.intake.source == FIRST_SOURCE:
+        with current_history(model.schema if model else None):
+            pass
     config.rules.prepare()
-    if model and config.trained and config.trained.pk != warmed:
+    if model and config.trained and config.trained.pk not in warmed:
         import_module(settings.ROOT_URLCONF)
         warm_up_model(model, config.intake)
         # A full collection would go through all that is loaded, in the middle of a request.
         gc.unfreeze()
         gc.collect()
         gc.freeze()
-    return config.trained.pk if config.trained else None
+        warmed.add(config.trained.pk)
 
 
 def warm_up_model(model: "Model", intake: "IntakeConfig") -> None:
@@ -83,7 +100,8 @@ def warm_up_model(model: "Model", intake: "IntakeConfig") -> None:
     from scoring.features.history import current_history
 
     with current_history(model.schema) as history:
-        seqs = history.seqs[-WARMUP_ROWS:]
+        is_own = history.sources == history.schema.source_number(model.mapping.source)
+        seqs = history.seqs[is_own.nonzero()[0][-WARMUP_ROWS:]]
         model.score(history, seqs, intake.columns)
         model.score(history, seqs[-1:], intake.columns, cache=intake.cache)
         brief_reasons(model, history, seqs, intake.columns)

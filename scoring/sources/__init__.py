@@ -1,1 +1,1 @@
-"""Where rows come from: the mapping and its versions."""
+"""Where rows come from: sources, and the versions of their mappings."""

@@ -7,7 +7,8 @@ from graphml.data.mapping import load_mapping
 from graphml.humanize import count
 from scoring.imports.transactions import TransactionsImported, ingest
 from scoring.management.output import counted_facts, with_problems
-from scoring.registry.trained_models import has_earlier_mapping, live_model
+from scoring.registry.trained_models import has_earlier_mapping, live_model, live_models
+from scoring.sources.names import source_option
 
 
 class Command(InstallationCommand):
@@ -16,6 +17,8 @@ class Command(InstallationCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("files", nargs="+", type=Path, metavar="FILE", help="CSV, JSON Lines, Parquet or xlsx")
         parser.add_argument("--mapping", type=Path, help="what the columns mean; the first import needs and keeps it")
+        naming = "the source that the rows belong to, or a new one; by default the mapping's, or else the first"
+        parser.add_argument("--source", metavar="NAME", help=naming)
         accepting = "go ahead with a mapping that adds or drops entities, features or outcomes"
         parser.add_argument("--accept-change", action="store_true", help=accepting)
         correcting = "let a row with another time, payer or payee replace the stored one that has its id"
@@ -30,33 +33,41 @@ class Command(InstallationCommand):
             self.report,
             accept_change,
             accept_corrections=options["accept_corrections"],
+            source=options["source"],
         )
-        if live := live_model():
-            self.say(f"Scored {count(scored, 'transaction')} with {live}.")
+        option = source_option(self.source)
+        if live := live_model(self.source):
+            self.say(f"Scored {count(scored, self.source.noun)} with {live}.")
             if has_earlier_mapping(live):
-                self.say("It was trained for an earlier mapping. Next: ringtrace train")
-        else:
-            self.say("No model is live yet. Next: ringtrace train --promote")
+                self.say(f"It was trained for an earlier mapping. Next: ringtrace train{option}")
+        elif self.source.moves_money:
+            whose = "" if self.source.is_first else f" for {self.source}"
+            self.say(f"No model is live yet{whose}. Next: ringtrace train --promote{option}")
+        for other in live_models():
+            if other.created_at < self.source.created_at:
+                command = f"ringtrace train{source_option(other.source_id)}"
+                self.say(f"The live {other} goes on as it was. For one that reads {self.source} too, run: {command}")
 
     def report(self, imported: TransactionsImported) -> None:
-        counts = imported.counts
+        counts, self.source = imported.counts, imported.source
+        noun, place = self.source.noun, "" if self.source.is_first else f" in {self.source}"
         summary = (
-            f"{imported.path.name}: stored {count(counts.stored, 'transaction')} and "
-            f"{counted_facts(counts.facts)}; {counts.repeated:,} already stored, "
+            f"{imported.path.name}: stored {count(counts.stored, noun)} and "
+            f"{counted_facts(counts.facts)}{place}; {counts.repeated:,} already stored, "
             f"{imported.rejected:,} rejected, {count(counts.conflicts, 'conflict')}."
         )
         if counts.amended:
-            summary += f"\n  Amended {count(counts.amended, 'stored transaction')}."
+            summary += f"\n  Amended {count(counts.amended, f'stored {noun}')}."
         if counts.corrected:
-            summary += f"\n  Corrected {count(counts.corrected, 'stored transaction')}."
+            summary += f"\n  Corrected {count(counts.corrected, f'stored {noun}')}."
         if counts.withheld:
-            summary += f"\n  Left out {count(counts.withheld, 'transaction')} that an admin took back."
+            summary += f"\n  Left out {count(counts.withheld, noun)} that an admin took back."
         if counts.unmatched:
-            summary += f"\n  Left out the later steps of {count(counts.unmatched, 'unknown transaction')}."
+            summary += f"\n  Left out the later steps of {count(counts.unmatched, f'unknown {noun}')}."
         if counts.correctable:
             summary += "\n  If the file's times and parties are the right ones, run it again with --accept-corrections."
         if counts.filled:
-            summary += f"\n  Filled in new columns on {count(counts.filled, 'stored transaction')}."
+            summary += f"\n  Filled in new columns on {count(counts.filled, f'stored {noun}')}."
         if imported.undated:
             summary += (
                 f"\n  Left out for lack of a time: {counted_facts(imported.undated)}."

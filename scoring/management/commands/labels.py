@@ -6,6 +6,7 @@ from accounts.management.base import InstallationCommand
 from graphml.data.label_layout import DISPUTE, LabelLayout, parse_layout
 from scoring.imports.labels import import_labels
 from scoring.management.output import with_problems
+from scoring.sources.names import source_named
 
 
 class Command(InstallationCommand):
@@ -14,6 +15,7 @@ class Command(InstallationCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         columns = "a provider's disputes, or columns id,fraud[,known_at], with type,value in place of id for an entity"
         parser.add_argument("file", type=Path, metavar="FILE", help=columns)
+        parser.add_argument("--source", metavar="NAME", help="the source whose ids these are; by default the first")
         named = parser.add_argument_group("for a file whose columns have other names")
         named.add_argument("--target", metavar="COLUMN", help="the column of transactions' ids, or of entities")
         named.add_argument("--entity", metavar="TYPE", help="the target column holds entities of this type")
@@ -30,7 +32,7 @@ class Command(InstallationCommand):
     def handle(self, *, file: Path, only: list[str], **options: Any) -> None:
         options |= {"only": only[0], "only_values": only[1:]}
         layout = parse_layout({name: options.get(name) for name in LabelLayout.model_fields})
-        imported = import_labels(None, file, self.progress, layout)
+        imported = import_labels(None, file, self.progress, layout, source=source_named(options["source"]))
         layout = imported.layout
         summary = (
             f"{file.name}: stored {imported.kinds}; "
