@@ -136,6 +136,7 @@ def test_every_route_is_listed():
     assert not unlisted, "List who may reach these in tests/access/"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", NAMES)
 def test_every_route_admits_exactly_its_roles_and_audits_what_it_changes(world, name):
     prepare(world, name)
@@ -175,6 +176,7 @@ def test_nothing_opens_without_a_login_or_a_key_or_by_an_unlisted_method(world, 
                     assert insider.browser.generic(method, insider.address(route)).status_code == 405, route
 
 
+@pytest.mark.slow
 def test_an_auditor_is_offered_no_form_that_would_be_refused(world):
     for name in NAMES:
         prepare(world, name)

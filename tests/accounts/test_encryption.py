@@ -5,6 +5,8 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
+import pytest
+
 from tests.accounts.authenticator import code_for
 from tests.installation import Installation
 from tests.releases.opening import Release
@@ -19,6 +21,7 @@ print(app.wrap().validate_code("{code}"), decrypt(codes.data["seed"]), decrypt(W
 """
 
 
+@pytest.mark.slow
 def test_the_upgrade_waits_for_the_right_key_and_then_encrypts(tmp_path):
     Release(Path(__file__).parents[1] / "releases" / "0.1.0").unpack(tmp_path)
     with closing(sqlite3.connect(tmp_path / "ringtrace.sqlite3")) as database, database:

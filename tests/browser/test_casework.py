@@ -7,6 +7,8 @@ from playwright.sync_api import expect
 
 from tests.browser.site import expect_accessible, go_to, press
 
+pytestmark = pytest.mark.slow
+
 STATE = "result = list(Alert.objects.values_list('state', 'verdict').get(pk=pk))"
 LABELS = """
     facts = Fact.objects.filter(transaction__in=seqs, name="label").order_by("seq")
@@ -214,7 +216,6 @@ def test_the_theme_follows_the_system_until_one_is_chosen(site):
     expect(page.locator("body")).to_have_css("background-color", dark)
 
 
-@pytest.mark.slow
 def test_an_admin_retrains_and_adds_an_auditor_who_logs_in_and_reads_the_log(site):
     admin = site.log_in("admin", at="/models/")
     press(admin, "Retrain")

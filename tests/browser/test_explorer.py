@@ -1,8 +1,10 @@
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.site import go_to, press
 
 
+@pytest.mark.slow
 def test_an_analyst_finds_an_attack_by_clicks_labels_it_and_opens_a_case(site):
     tests = [site.row(score=0.01, payee="Tested shop", amount="1.23") for _ in range(55)]
     site.store([*tests, site.row(score=0.01, payee="Tested shop", amount="80")])

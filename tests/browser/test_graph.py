@@ -1,8 +1,11 @@
 from pathlib import Path
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.site import expect_accessible, press
+
+pytestmark = pytest.mark.slow
 
 CY = "document.getElementById('graph')._cyreg.cy"
 MARKUP = "<img src=x onerror=alert(1)>"

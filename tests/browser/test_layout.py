@@ -11,6 +11,8 @@ from frontend import urls as page_urls
 from tests.browser.test_reports import OPEN_CASE
 from tests.installation import wait_until
 
+pytestmark = pytest.mark.slow
+
 WIDTHS = (390, 768, 1024)
 FAULTS = (Path(__file__).parent / "layout_faults.js").read_text()
 LONG = "a.name.with.no.space.in.it.that.is.wider.than.a.phone@accounts.example.com"
@@ -100,7 +102,6 @@ def faults_of(page):
         yield from (f"{page.url} at {width}: {fault}" for fault in page.evaluate(FAULTS))
 
 
-@pytest.mark.slow
 def test_every_page_fits_a_narrow_window(site, examples):
     page, ids = examples
     pages = [address for address in addresses(ids) if is_page(page, address)]

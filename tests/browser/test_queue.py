@@ -89,6 +89,7 @@ def test_all_that_match_are_selected_across_pages(site, queue):
     assert still_open == ids[:1]
 
 
+@pytest.mark.slow
 def test_after_going_back_a_tick_is_on_its_own_alert_though_the_rows_have_moved(site, queue):
     address, ids = queue(3)
     page = site.log_in("analyst", at=address)
@@ -101,6 +102,7 @@ def test_after_going_back_a_tick_is_on_its_own_alert_though_the_rows_have_moved(
     expect(page.locator("[data-row] .tick :checked")).to_have_value(str(ids[1]))
 
 
+@pytest.mark.slow
 def test_alerts_are_taken_and_handed_on_and_the_lead_sees_the_result(site, queue):
     address, (first, second, third) = queue(3)
     lead, page = site.log_in("queue-lead", "approver", at=address), site.log_in("queue-ana", "analyst", at=address)
@@ -128,6 +130,7 @@ def test_alerts_are_taken_and_handed_on_and_the_lead_sees_the_result(site, queue
     expect_accessible(lead)
 
 
+@pytest.mark.slow
 def test_an_admin_defines_a_queue_and_an_alert_is_opened_by_hand(site):
     (seq,) = site.store([site.row(score=0.01, amount="987654")]).seqs
     page = site.log_in("admin")

@@ -1,9 +1,12 @@
 """Nothing typed on a report's pages is lost, or replaced without a question."""
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.site import expect_accessible, press
 from tests.browser.test_reports import editor_of_a_new_report, type_at_the_end
+
+pytestmark = pytest.mark.slow
 
 FAILED_DRAFT = """
 from django.utils import timezone

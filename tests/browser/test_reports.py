@@ -1,7 +1,10 @@
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.site import expect_accessible, press
 from tests.investigations.reports.fincen_rules import accepted, narrative, parties, text
+
+pytestmark = pytest.mark.slow
 
 OPEN_CASE = """
 from investigations.alerts.decisions import decide_alert

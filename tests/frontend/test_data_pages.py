@@ -103,6 +103,7 @@ def test_an_upload_is_proposed_checked_and_imported_and_its_cards_are_never_at_r
     assert AuditEntry.objects.get(action="transactions.imported").actor_name == "dana"
 
 
+@pytest.mark.slow
 def test_the_form_changes_only_what_was_changed_and_a_change_is_checked_before_it_is_imported(admin):
     admin.upload(ORDERS)
     toml = Import.objects.get().mapping + '[subjects.customer_id]\nname = ["gender", "shop"]\n'
@@ -177,6 +178,7 @@ def test_bad_toml_is_kept_as_typed_and_a_mapping_reads_no_file_but_those_uploade
     assert "which wasn't uploaded" in page and "example.com" not in page
 
 
+@pytest.mark.slow
 def test_a_later_file_reads_by_the_kept_mapping_and_a_change_shows_its_effect_first(admin, tmp_path):
     store(tmp_path, row("a"))
     later = "".join(f"{','.join(cells)}\n" for cells in ([*row("a"), "ip"], [*row("a").values(), "10.0.0.1"]))
@@ -191,6 +193,7 @@ def test_a_later_file_reads_by_the_kept_mapping_and_a_change_shows_its_effect_fi
     assert admin.get("/data/").text.count("Imported") == 2
 
 
+@pytest.mark.slow
 def test_the_button_promises_no_rows_when_none_is_new(admin):
     admin.upload(ORDERS)
     admin.submit(start="")
@@ -241,6 +244,7 @@ def test_disputes_that_are_not_fraud_are_passed_over_and_the_form_says_which(adm
     assert set(Fact.objects.values_list("transaction__external_id", flat=True)) == {"a", "c"}
 
 
+@pytest.mark.slow
 def test_a_providers_disputes_are_labels_and_the_button_counts_only_what_is_new(admin, tmp_path):
     store(tmp_path, row("p1"), row("p2"), row("p3"))
     page = admin.upload(STRIPE, "labels")

@@ -72,6 +72,7 @@ def file_of(*answers):
     return f'<EFilingBatchXML xmlns="www.fincen.gov/base" StatusCode="A">{"".join(answers)}</EFilingBatchXML>'.encode()
 
 
+@pytest.mark.slow
 def test_everything_in_the_xml_is_on_the_form_before_approval_and_in_the_pdf(desk):
     report = with_ips(desk, WITH_HOLDERS)
     sender = {"name": "Relay", "tin": "001234568", "phone": "202 555 0100", "street": "Weg 1", "city": "Köln"}
@@ -95,6 +96,7 @@ def test_everything_in_the_xml_is_on_the_form_before_approval_and_in_the_pdf(des
             assert f"{label}: {value}" in form and (f"{label}: {value}" in pdf or section.heading == NARRATIVE)
 
 
+@pytest.mark.slow
 def test_a_victims_ip_address_is_shown_and_filed_only_if_ticked_p94(desk):
     report = with_ips(desk, ENTITIES)
     page = form_page(desk, report)
@@ -126,6 +128,7 @@ def test_one_button_gives_a_relationship_to_all_that_lack_one_c41_p127(desk):
     ]
 
 
+@pytest.mark.slow
 def test_an_amendment_must_describe_all_its_changes_first_p142(desk):
     desk.entities = WITH_HOLDERS
     first = record_bsa_id(desk.ana, approved(desk, drafted(desk, case_of(desk, **HOLDER))), ID)
@@ -160,6 +163,7 @@ def test_an_amendment_must_describe_all_its_changes_first_p142(desk):
     assert narrative(filing(desk, report)).count("This amendment corrects") == 1
 
 
+@pytest.mark.slow
 def test_a_primary_warning_is_work_until_its_amendment_is_filed_p136(desk, api):
     desk.entities = WITH_HOLDERS
     other, report = (approved(desk, drafted(desk, case_of(desk, name, **HOLDER))) for name in "ab")
@@ -204,6 +208,7 @@ def test_a_rejections_causes_stay_in_view_while_it_is_corrected(desk):
     assert cause in words(form_page(desk, workflow.correct_report(desk.ana, report)))
 
 
+@pytest.mark.slow
 def test_a_test_file_comes_from_the_pages_and_the_api_and_awaits_no_acknowledgement_p50(desk, api):
     report, client, key = approved(desk, drafted(desk, case_of(desk, size=12))), visitor(desk.ana), api(desk.ana)
     page = client.get(f"/reports/{report.pk}/").text

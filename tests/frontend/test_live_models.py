@@ -68,6 +68,7 @@ def test_a_chosen_network_raises_alerts_and_explains_them(page, retrain, tmp_pat
     assert all("by Integrated Gradients" in page("alert", alert.pk) for alert in top)
 
 
+@pytest.mark.slow
 def test_without_labels_pages_say_what_scores_mean_until_verdicts_train_a_model(desk, page, retrain, tmp_path):
     rows = SIMULATION.transactions
     store(rows.with_columns(is_fraud=pl.lit(None, pl.Int8)), tmp_path)

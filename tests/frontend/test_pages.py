@@ -33,6 +33,7 @@ def test_the_login_page_tells_how_to_create_the_first_admin_until_there_is_one(c
     assert "ringtrace createuser NAME --role admin" in client.get(reverse("account_login")).content.decode()
 
 
+@pytest.mark.slow
 def test_no_page_asks_more_queries_for_more_rows(desk, client):
     client.force_login(desk.user("all", "approver", "admin"))
 

@@ -2,6 +2,7 @@
 
 import re
 
+import pytest
 from django.db import connection
 
 from investigations.models import Case, Decision
@@ -26,6 +27,7 @@ def scans_in(sql, params):
     return set() if takes_first else scanned.intersection(LARGE)
 
 
+@pytest.mark.slow
 def test_a_days_work_scans_no_large_table(desk, client):
     first, *_ = desk.ring("farm")
     solo = desk.pay("solo", shop="corner")

@@ -102,6 +102,7 @@ def test_a_failed_draft_says_why_and_offers_a_retry_or_the_composed_draft(desk, 
     assert "took too long" not in page and "Composed by Ringtrace" in page
 
 
+@pytest.mark.slow
 def test_markup_stays_text_on_every_page_and_looking_is_audited_once(desk):
     report = drafted(desk, case_of(desk, shop=MARKUP))
     report = edit_form(desk, report, {"note": MARKUP}, {subject_of(report, "farm0").key: {"last_name": MARKUP}})
@@ -127,6 +128,7 @@ def test_the_evidence_page_has_the_shared_identifiers(desk, report):
     assert "<dt>Shared by 3 users</dt><dd>device farm</dd>" in page.text
 
 
+@pytest.mark.slow
 def test_ticked_reports_are_exported_together_and_acknowledged_from_the_list(desk):
     reports, client = [approved(desk, drafted(desk, case_of(desk, name))) for name in "ab"], visitor(desk.pia)
     assert "Choose from 1 to" in client.post("/reports/export/", follow=True).text

@@ -56,6 +56,7 @@ def whole_life_of_a_report(desk, case):
     return report.pk
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("role", ["admin", "analyst", "service"])
 def test_an_outsider_sees_the_same_with_and_without_a_report(desk, api, settings, role):
     if connection.vendor != "sqlite":

@@ -40,6 +40,7 @@ def test_nothing_is_stored_until_each_question_is_answered(admin):
     assert (str(first.amount), f"{first.time:%H:%M}") == ("19.99", "04:30")
 
 
+@pytest.mark.slow
 def test_the_business_day_moves_no_time_that_has_its_zone(admin, tmp_path):
     assert "Stripe's payments export" in admin.upload(exported(tmp_path, test_providers.stripe))
     admin.submit(timezone="America/Chicago")
@@ -47,6 +48,7 @@ def test_the_business_day_moves_no_time_that_has_its_zone(admin, tmp_path):
     assert (current_mapping().timezone, Transaction.objects.earliest("time").time) == ("America/Chicago", ROWS[0].at)
 
 
+@pytest.mark.slow
 def test_a_later_file_brings_its_new_words_to_the_mapping_and_is_asked_about_its_new_currency(admin):
     header = "id,at,amount,currency,status,dispute_reason,dispute_date\n"
     admin.upload(header + "1,2025-03-01,5.00,USD,paid,,\n")
@@ -59,6 +61,7 @@ def test_a_later_file_brings_its_new_words_to_the_mapping_and_is_asked_about_its
     assert list(stored) == [("completed", 5), ("declined", 5), ("completed", 5.5)]
 
 
+@pytest.mark.slow
 def test_a_currency_can_be_set_after_the_first_import(admin):
     admin.upload("id,at,amount\n1,2025-03-01,5.00\n")
     admin.submit(start="")
@@ -96,6 +99,7 @@ def test_the_form_posted_whole_changes_nothing_and_one_change_loses_no_other_key
     assert drafted() == before.model_copy(update={"phone_country": "GB"})
 
 
+@pytest.mark.slow
 def test_the_form_gives_columns_the_new_uses(admin):
     admin.upload(
         "n,day,p,q,r,s,kind,state\n1,2025-03-01,103000,Tokyo,5.50,,sale,a\n2,2025-03-01,113000,Tokyo,,2.50,fee,b\n"

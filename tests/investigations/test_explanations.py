@@ -49,6 +49,7 @@ def send_again(ids, folder, suffix):
     ingest(None, [folder / "late.csv"], None, silent, lambda report: None)
 
 
+@pytest.mark.slow
 def test_requests_come_first_then_the_budget_and_each_uses_the_history_of_its_score(desk, tmp_path):
     scores = scored_by("ensemble", tmp_path)
     set_budget(desk.pia, 2)
@@ -79,6 +80,7 @@ def test_requests_come_first_then_the_budget_and_each_uses_the_history_of_its_sc
     assert score_without(desk.auditor, score).before == pytest.approx(scores[0].probability)
 
 
+@pytest.mark.slow
 def test_a_what_if_foretells_the_score_after_a_benign_mark_by_page_and_api(desk, tmp_path, api, client):
     score = scored_by("trees", tmp_path)[0]
     ana, path = api(desk.ana), f"explanations/{score.pk}"

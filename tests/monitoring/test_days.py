@@ -57,6 +57,7 @@ def a_model(**fields):
     return TrainedModel.objects.create(name="trees", mapping=current_version(), fit_until=START, **fields)
 
 
+@pytest.mark.slow
 def test_sixty_steady_scored_days_raise_nothing_and_the_next_with_new_fingerprints_does(desk, load, api):
     rows = new_fingerprints(weeks(63, seed=5), ago(3))
     load(rows.filter(ago(3) > DAY), run=False)
@@ -84,6 +85,7 @@ def test_sixty_steady_scored_days_raise_nothing_and_the_next_with_new_fingerprin
     assert not Job.objects.filter(kind="train").exists()
 
 
+@pytest.mark.slow
 def test_days_loaded_in_any_order_measure_as_one_file_does(load, tmp_path, later):
     rows = weeks(9)
     expected = measured_days(*write(rows, tmp_path))
@@ -99,6 +101,7 @@ def test_days_loaded_in_any_order_measure_as_one_file_does(load, tmp_path, later
     assert Day.objects.count() == 9
 
 
+@pytest.mark.slow
 def test_a_days_job_reads_that_days_rows_however_long_the_history(load, monkeypatch):
     rows, fetch, read = weeks(), bulk_sql.fetch, []
     load(rows.filter(ago(1) > DAY))
@@ -109,6 +112,7 @@ def test_a_days_job_reads_that_days_rows_however_long_the_history(load, monkeypa
     assert 3 * last.height < sum(map(len, read)) <= 10 * last.height
 
 
+@pytest.mark.slow
 def test_a_half_size_file_is_told_of_at_once_and_its_shift_goes_when_the_rest_comes(desk, load):
     load(weeks().filter(ago(2) > DAY))
     load(halved(weeks(), ago(2)).filter(ago(2) == DAY))
@@ -137,6 +141,7 @@ def test_old_shifts_in_a_first_load_are_drawn_but_not_told_of(desk, load):
     assert (Shift.objects.get().first_day, titles(desk.admin)) == (ago(11), [])
 
 
+@pytest.mark.slow
 def test_rows_that_always_come_a_day_late_are_waited_for(desk, load):
     rows = weeks().with_columns(late=pl.int_range(pl.len()) % 2 == 0)
     load(rows.filter(ago(10) > DAY))
@@ -157,6 +162,7 @@ def test_nothing_is_judged_in_mid_import(load):
     assert monitor(silent) == {"days": 9}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("promoted", [False, True])
 def test_other_scores_are_a_shift_unless_another_model_gave_them(desk, load, promoted):
     load(weeks().filter(ago(2) > DAY), run=False)
@@ -170,6 +176,7 @@ def test_other_scores_are_a_shift_unless_another_model_gave_them(desk, load, pro
     assert len(titles(desk.admin)) == (not promoted)
 
 
+@pytest.mark.slow
 def test_a_shift_starts_one_retraining_if_an_admin_chose_that_and_no_promotion(desk, load):
     rows = changed(new_fingerprints(weeks(), ago(3)), ago(2), "ip", pl.lit(None))
     load(rows.filter(ago(3) > DAY))
@@ -246,6 +253,7 @@ def test_days_end_in_the_mappings_time_zone(desk):
     assert [day.measures["rows:"][0] for day in Day.objects.all()] == [1, 1]
 
 
+@pytest.mark.slow
 def test_a_drift_over_months_is_told_of_once_and_no_more_after_a_retraining(desk, load):
     rows = seasonal(1, 120, customers=300)
     passed = (pl.col("created_at") - pl.col("created_at").min()).dt.total_days() / 120
@@ -270,11 +278,13 @@ def test_a_drift_over_months_is_told_of_once_and_no_more_after_a_retraining(desk
     assert Shift.objects.latest("last_day").last_day == ago(6)
 
 
+@pytest.mark.slow
 def test_a_sudden_change_that_lasts_is_not_told_of_again_as_a_drift(desk, load):
     load(changed(seasonal(1, 90, customers=300), ago(40), "ip", pl.lit(None)))
     assert list(Shift.objects.values_list("key", "drifted_from")) == [("fill:ip", None)]
 
 
+@pytest.mark.slow
 def test_rows_that_are_taken_back_count_in_no_measure_until_they_are_restored(desk, load, tmp_path):
     rows = weeks(6)
     gone = pl.concat([rows.filter(ago(3) == DAY), rows.filter(ago(5) == DAY).gather_every(3)])["id"]

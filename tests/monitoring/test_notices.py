@@ -83,6 +83,7 @@ def deliver(desk, later, days, hours_apart):
         later(hours=hours_apart)
 
 
+@pytest.mark.slow
 def test_a_stopped_feed_of_old_data_is_told_of_once_by_the_wall_clock(desk, later, client):
     deliver(desk, later, days=9, hours_apart=24)
     assert titles(desk.admin) == []
@@ -191,6 +192,7 @@ def test_a_held_alert_near_its_deadline_tells_its_holder(desk, later, api):
     assert program.get("notices?unread=true").json()["results"] == []
 
 
+@pytest.mark.slow
 def test_an_admin_learns_nothing_of_a_report_from_notices_or_metrics(desk, returned, api, client, smtp):
     Report.objects.update(due_on=local_day() - timedelta(1))
     draft = Draft.objects.create(report=returned, actor=desk.ana, model="m", revision=0)

@@ -23,6 +23,7 @@ def test_this_release_is_stored():
     assert version("ringtrace") in STORED, "Run: python -m tests.releases.store"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", [*(pytest.param(name, marks=pytest.mark.slow) for name in STORED[:-1]), STORED[-1]])
 @pytest.mark.parametrize("form", ["home", pytest.param("backup", marks=pytest.mark.slow)])
 def test_a_stored_installation_opens_and_works(name, form, tmp_path):
@@ -50,6 +51,7 @@ def test_a_stored_network_gives_its_scores_and_loads_for_explanations(name, tmp_
             assert networks.newest_scores(model, dataset) == pytest.approx(scores, abs=1e-4), kind
 
 
+@pytest.mark.slow
 def test_late_results_of_the_first_release_become_amendments(tmp_path):
     installation = Installation(tmp_path / "home")
     Release(HERE / "0.1.0-965d02b").unpack(installation.home)

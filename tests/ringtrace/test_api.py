@@ -1,3 +1,4 @@
+import pytest
 from drf_spectacular.drainage import GENERATOR_STATS
 from drf_spectacular.generators import SchemaGenerator
 from drf_spectacular.validation import validate_schema
@@ -34,6 +35,7 @@ def test_failures_are_json_that_names_the_cause(api, desk):  # noqa: F811
         assert (response.status_code, cause in response.json()["detail"]) == (status, True), response.content
 
 
+@pytest.mark.slow
 def test_the_schema_is_valid_and_describes_every_route_without_guessing(api, desk):  # noqa: F811
     GENERATOR_STATS.reset()
     document = SchemaGenerator().get_schema(public=True)

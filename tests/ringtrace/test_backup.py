@@ -59,6 +59,7 @@ def refusal(installation, *arguments):
     return result.stderr
 
 
+@pytest.mark.slow
 def test_a_restored_installation_equals_its_original(original, tmp_path):
     assert stat.S_IMODE(original.path.stat().st_mode) == 0o600
     assert original.installation.query("SELECT 1 FROM accounts_auditentry WHERE action = 'backup.made'")
@@ -82,6 +83,7 @@ def test_nothing_is_overwritten(original, tmp_path):
         assert (other.home / name).read_text() == "another installation's"
 
 
+@pytest.mark.slow
 def test_a_mistyped_home_is_not_backed_up_as_an_empty_one(tmp_path):
     assert "no installation" in refusal(Installation(tmp_path / "typo"), "backup", tmp_path)
     assert not list(tmp_path.iterdir())
@@ -124,6 +126,7 @@ def test_a_backup_of_an_older_schema_goes_through_a_pipe_without_keys_and_is_mig
         assert copy.count(table) == original.installation.count(table)
 
 
+@pytest.mark.slow
 @given(st.data())
 def test_damage_anywhere_is_refused_or_harmless(original, data):
     place = len(original.content) - data.draw(st.integers(1, len(original.content)))

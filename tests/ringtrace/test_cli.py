@@ -9,6 +9,8 @@ from tests.installation import Installation, wait_until
 from tests.needs import REPOSITORY
 from tests.scoring.files import MAPPING, WITHOUT_ID, row, write
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def installation(tmp_path):
@@ -25,7 +27,6 @@ def test_help_and_inspect_create_no_home(installation, tmp_path):
     assert not installation.home.exists()
 
 
-@pytest.mark.slow
 def test_commands_that_start_together_set_up_one_private_home(installation):
     with ThreadPoolExecutor() as pool:
         passwords = list(pool.map(installation.create_user, ["ana", "bo"], ["admin", "analyst"]))
@@ -35,7 +36,6 @@ def test_commands_that_start_together_set_up_one_private_home(installation):
     assert "number 2" in installation.run("verifyaudit").stdout
 
 
-@pytest.mark.slow
 def test_djangos_way_to_add_an_admin_works_and_a_password_can_be_piped_in(installation):
     installation.environment["DJANGO_SUPERUSER_PASSWORD"] = "the first password"
     installation.run("createsuperuser", "--noinput", "--username", "root", "--email", "root@example.com")
@@ -44,7 +44,6 @@ def test_djangos_way_to_add_an_admin_works_and_a_password_can_be_piped_in(instal
     assert roles == '["admin"]' and PBKDF2PasswordHasher().verify("the second password", stored)
 
 
-@pytest.mark.slow
 def test_a_failure_prints_its_cause_and_exits_non_zero(installation, tmp_path):
     (tmp_path / "mapping.toml").write_text(MAPPING)
     (tmp_path / "file").touch()
@@ -60,7 +59,6 @@ def test_a_failure_prints_its_cause_and_exits_non_zero(installation, tmp_path):
         assert result.returncode == 1 and cause in result.stderr
 
 
-@pytest.mark.slow
 def test_a_killed_import_is_completed_by_running_it_again(installation, tmp_path):
     rows = [row("", amount=number % 40_000, fraud=0, label_at="2025-01-02T00:00:00") for number in range(50_000)]
     (tmp_path / "mapping.toml").write_text(WITHOUT_ID)

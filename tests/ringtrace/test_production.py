@@ -15,6 +15,7 @@ from tests.installation import Installation
 URL = "https://fraud.example.com"
 
 
+@pytest.mark.slow
 def test_djangos_deployment_checks_find_nothing(tmp_path):
     checked = Installation(tmp_path, RINGTRACE_URL=URL).run("check", "--deploy", "--fail-level", "DEBUG")
     assert "no issues (0 silenced)" in checked.stdout

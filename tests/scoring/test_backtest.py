@@ -75,6 +75,7 @@ def run(tmp_path_factory, options):
     return backtest(tmp_path_factory.mktemp("backtest"), *options)
 
 
+@pytest.mark.slow
 def test_every_test_row_gets_a_probability_under_its_own_id(run):
     assert set(contents(run.out)) == OUTPUTS
     assert (run.out / "scores.csv").read_text().startswith("id,score\n")
@@ -161,6 +162,7 @@ def test_another_process_writes_the_same_bytes_and_needs_no_home(run, tmp_path, 
     assert not (tmp_path / "home").exists()
 
 
+@pytest.mark.slow
 def test_cutting_off_the_tail_or_the_present_score_changes_no_score(run, tmp_path):
     head = ROWS.filter(TEST_FROM + timedelta(days=6, hours=13) > TIME)
     cut = backtest(tmp_path, rows=head.drop("old_score"), mapping=SIMULATION.mapping)
@@ -168,6 +170,7 @@ def test_cutting_off_the_tail_or_the_present_score_changes_no_score(run, tmp_pat
     assert cut.scores.equals(run.scores.head(len(cut.scores)))
 
 
+@pytest.mark.slow
 def test_labels_not_yet_known_change_no_score(run, tmp_path):
     moment = TEST_FROM + timedelta(days=5)
     flipped = ROWS.with_columns(is_fraud=pl.when(pl.col("label_at") > moment).then(1 - LABEL).otherwise(LABEL))
@@ -176,6 +179,7 @@ def test_labels_not_yet_known_change_no_score(run, tmp_path):
     assert not scores.equals(run.scores)
 
 
+@pytest.mark.slow
 def test_dates_are_midnight_in_the_mappings_time_zone(tmp_path):
     mapping = MAPPING.replace('"UTC"', '"Asia/Tokyo"')
     day = backtest(tmp_path, "--train-from", "2025-11-01", "--test-until", "2025-12-13", mapping=mapping)
@@ -237,6 +241,7 @@ def test_a_test_period_that_lacks_labels_is_scored_all_the_same(tmp_path, label,
     assert words in unjudged.page
 
 
+@pytest.mark.slow
 def test_a_model_trained_without_labels_is_not_judged_as_probabilities(tmp_path):
     ranked = backtest(tmp_path, rows=ROWS.with_columns(is_fraud=pl.when(TIME >= TEST_FROM).then(LABEL)))
     assert ranked.report["scores"]["trees"]["ap"] > 0

@@ -42,6 +42,7 @@ def inspect(*arguments):
     return output.getvalue()
 
 
+@pytest.mark.slow
 def test_json_gives_the_files_totals_and_nothing_is_stored(tmp_path):
     home = tmp_path / "home"
     run = Installation(home).run("inspect", tmp_path / "orders.csv", "--mapping", tmp_path / "mapping.toml", "--json")

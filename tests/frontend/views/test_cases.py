@@ -1,6 +1,9 @@
+import pytest
+
 from investigations.cases.actions import open_case
 
 
+@pytest.mark.slow
 def test_a_case_names_the_later_alerts_of_its_ring_and_offers_to_add_them(desk, client):
     first, *_ = desk.ring("farm")
     desk.run()

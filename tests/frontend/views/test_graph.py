@@ -1,3 +1,4 @@
+import pytest
 from django.contrib.sessions.models import Session
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
@@ -12,6 +13,7 @@ from tests.desk import ENTITIES, seq_of
 MARKUP = "<script>alert(1)</script>"
 
 
+@pytest.mark.slow
 def test_pages_take_no_more_queries_for_a_hub_than_for_a_small_ring(desk, client):
     client.force_login(desk.ana)
     taken = {}

@@ -70,6 +70,7 @@ def test_a_filter_that_cant_be_used_is_named_and_hides_nothing(desk, see):
     assert ("“min_risk”" in text, rows_in(text)) == (True, 2)
 
 
+@pytest.mark.slow
 def test_no_list_asks_more_queries_for_more_rows(desk, wait, see, api):
     pia = api(desk.pia)
 

@@ -166,6 +166,7 @@ phone = "phone"
 GUEST = USUAL | {"user": None, "E-mail": "Ann@Shop.example", "captured": True, "street": "1 Mill Rd.", "first": "Ann"}
 
 
+@pytest.mark.slow
 def test_derived_columns_addresses_and_details_read_as_the_batch_path_reads_them():
     reader, rng = ApiRows(parse_mapping(GUESTS), [], KEY), random.Random(0)
     texts = [*KEYS, None, None, "Not", "set", "Zoë", "424242424242", "7301234567891", "A b", "card:x", "-", "'007"]
@@ -268,6 +269,7 @@ CHARGE_CELLS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("old", "new"),
     [

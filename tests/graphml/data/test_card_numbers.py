@@ -14,6 +14,7 @@ from tests.graphml.data.test_cards import with_check_digit
 WIDE = str.maketrans("0123456789", "０１２３４５６７８９")  # noqa: RUF001
 
 
+@pytest.mark.slow
 @settings(max_examples=150)
 @given(
     st.from_regex(r"4[0-9]{14}|5[1-5][0-9]{13}|3[47][0-9]{12}|62[0-9]{16}", fullmatch=True),

@@ -56,6 +56,7 @@ def test_a_mistyped_number_in_a_card_column_is_hidden_too():
     assert display_value(rows["entity:x"].item()) == "•••• 3456"
 
 
+@pytest.mark.slow
 @settings(max_examples=30)
 @given(
     st.from_regex(r"4[0-9]{14}|5[1-5][0-9]{13}|3[47][0-9]{12}|62[0-9]{16}|36[0-9]{11}", fullmatch=True),

@@ -83,6 +83,7 @@ def test_amounts_with_different_signs_are_not_taken_for_one_currency():
         amounts(["$5", "€5"])
 
 
+@pytest.mark.slow
 @settings(max_examples=25)
 @given(st.lists(st.decimals(-(10**12), 10**12, places=2), min_size=1), st.sampled_from([",.", ".,", " ,", "'."]))
 def test_any_amount_survives_any_countrys_spelling(values, marks):

@@ -144,6 +144,7 @@ def test_a_file_with_no_lines_has_no_rows(toml):
     assert read_rows(toml, HEADER).rows.height == 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(4))
 def test_neither_the_order_of_lines_nor_the_size_of_batches_changes_a_transaction(seed, monkeypatch, tmp_path):
     rng, lines, expected = random.Random(seed), [], {}

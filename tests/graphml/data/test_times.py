@@ -111,6 +111,7 @@ def test_typed_times_keep_their_zone_or_take_the_mappings():
         assert times(column, BASE + NEW_YORK, parquet=True) == [micros("2025-03-14T04:00Z")]
 
 
+@pytest.mark.slow
 @settings(max_examples=20)
 @given(
     st.dates(date(1990, 1, 1), date(2024, 1, 1)),

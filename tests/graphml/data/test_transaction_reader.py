@@ -123,6 +123,7 @@ def read_in_batches(rows, size):
             return None
 
 
+@pytest.mark.slow
 @settings(max_examples=50)
 @given(st.lists(st.fixed_dictionaries(CELLS), min_size=2, max_size=5), st.integers(1, 3), st.integers(1, 4))
 def test_neither_batch_size_nor_a_lost_tail_changes_how_a_row_reads(rows, size, kept):
@@ -155,6 +156,7 @@ def test_published_sets_read_whole_with_their_mappings(name, rows, frauds):
 SCRAPS = [*"10\u0663\uff12-+.,eE /:T@<>()'\"=$€\n\0%²\\|Z", "2025", "03", "9" * 20, "xn--", "pm", "1e299"]
 
 
+@pytest.mark.slow
 @settings(max_examples=10)
 @given(st.lists(st.lists(st.sampled_from(SCRAPS), max_size=6).map("".join), min_size=30, max_size=30))
 def test_any_text_in_any_column_is_read_or_rejected_and_never_lost(texts):

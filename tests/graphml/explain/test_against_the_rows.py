@@ -53,6 +53,7 @@ def check_all_sentences(seeds):
                     past.check(statement.text, set(history.seqs[statement.rows].tolist()))
 
 
+@pytest.mark.slow
 def test_every_sentence_is_true_of_the_rows():
     check_all_sentences(range(1, 15))
 

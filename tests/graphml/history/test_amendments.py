@@ -25,6 +25,7 @@ def state(history):
     return *of_rows, known_at, history.seqs[labelled], values, hidden, history.now(), history.now(START + DAY)
 
 
+@pytest.mark.slow
 @settings(max_examples=80)
 @given(logs(), seeds, st.integers(1, 40))
 def test_an_amended_log_reads_like_one_that_always_had_the_last_values(log, rng, at_once):
@@ -36,6 +37,7 @@ def test_an_amended_log_reads_like_one_that_always_had_the_last_values(log, rng,
     np.testing.assert_array_equal(live.amendment_log, index_of(schema, events).amendment_log)
 
 
+@pytest.mark.slow
 @settings(max_examples=40)
 @given(logs(), seeds)
 def test_a_snapshot_gives_back_every_earlier_state(tmp_path_factory, log, rng):

@@ -39,6 +39,7 @@ def test_hubs_and_crowds_are_cut_off_where_the_reference_cuts_them(schema, entit
     assert_matches_reference(schema, events, newest)
 
 
+@pytest.mark.slow
 @settings(max_examples=60)
 @given(logs())
 def test_features_are_the_same_without_their_own_result_and_anything_that_came_later(log):

@@ -1,6 +1,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -65,6 +66,7 @@ def test_a_benign_entity_is_blank_on_all_its_rows_until_the_mark_is_lifted(log, 
     np.testing.assert_array_equal(features(live), features(index_of(schema, as_if_never_filled(events))))
 
 
+@pytest.mark.slow
 @settings(max_examples=100)
 @given(logs(), seeds)
 def test_a_read_is_repeated_despite_late_rows_late_facts_amendments_and_benign_marks(log, rng):

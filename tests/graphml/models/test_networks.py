@@ -54,6 +54,7 @@ def test_a_row_scored_alone_with_only_its_past_and_no_result_gets_its_score_in_a
         )
 
 
+@pytest.mark.slow
 @settings(max_examples=25)
 @given(logs())
 def test_the_fast_path_of_sage_equals_its_pyg_form(log):

@@ -27,6 +27,7 @@ def both_forms(name):
     return network, OnnxNetwork(name, {name + suffix: content for suffix, content in files.items()}, network.shape)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", cases(NETWORKS))
 @settings(max_examples=10)
 @given(seed=st.integers(0, 1000), length=st.integers(1, 300))

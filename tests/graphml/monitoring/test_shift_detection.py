@@ -28,6 +28,7 @@ def shifted(days, day, **options):
     return {shift.key: shift for shift in find_shifts(days, day, **options)}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", SEEDS)
 def test_sixty_steady_days_raise_nothing(measured, seed):
     days = measured(steady(seed))

@@ -161,6 +161,7 @@ def test_old_accounts_that_long_shared_the_collectors_device_are_no_victims():
     assert roles_of(describe(ring, [(each, 99, 50) for each in [1, *BUYERS]], schema), BUYERS) == {"mule": 6}
 
 
+@pytest.mark.slow
 def test_the_simulators_rings_get_the_pattern_that_made_them(tmp_path):
     words = {"takeover": "account takeover", "sleepers": "sleeper accounts", "layering": "layered"}
     words |= {"collusion": "buyer-seller collusion", "stolen cards": "account farm"}

@@ -279,6 +279,7 @@ def test_a_large_ring_splits_where_its_last_tie_is_cleared_and_nowhere_else(shop
     assert shop.run() == {1: sorted([*first, bridge[0]]), 2: second}
 
 
+@pytest.mark.slow
 @settings(max_examples=40)
 @given(logs())
 def test_any_log_gives_rings_of_several_parties_that_can_be_described(log):

@@ -29,6 +29,7 @@ def test_with_no_labels_unusual_transactions_rank_first_and_the_model_says_so(un
     assert "unusual structure and behaviour" in model.metrics["notes"][0]
 
 
+@pytest.mark.slow
 def test_verdicts_on_the_queue_build_a_first_model_that_does_not_flag_everyone(unlabelled):
     dataset, mapping = unlabelled
     history, (seqs, fraud) = dataset.history, last_week(dataset)

@@ -32,6 +32,7 @@ def test_history_and_graph_beat_the_rows_own_columns(name):
     assert average_precision(models()[name]) > average_precision(models()["flat"]) + 0.2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "names",
     [sorted({*MODEL_NAMES} - {*OTHER_NETWORKS}), pytest.param(OTHER_NETWORKS, marks=pytest.mark.slow)],

@@ -85,6 +85,7 @@ def test_structuring_is_one_alert_on_whichever_party_has_the_transfers(desk, par
     assert [(alert.entity_id, ids_in(alert)) for alert in open_alerts()] == [(entity_of("smurf"), set(ids))]
 
 
+@pytest.mark.slow
 def test_structuring_takes_in_a_transfer_that_was_passed_as_no_fraud_but_only_once(desk):
     rule = live(desk, 'count(by=user, within="3d", where=amount >= 9000) >= 3', typology="structuring")
     ids = [desk.pay("ann", amount="9500")]

@@ -1,3 +1,5 @@
+import pytest
+
 from investigations.alert_generation import hot_payees
 from investigations.alerts.titles import alert_title
 from investigations.queues.budgets import open_alerts
@@ -77,6 +79,7 @@ def test_a_hub_is_judged_by_its_newest_trade_however_much_came_before(desk, monk
     assert queue() == [("Shop hub", 4)]
 
 
+@pytest.mark.slow
 def test_a_hub_that_is_hit_one_payment_at_a_time_becomes_one_alert(desk):
     for number in range(250):
         desk.pay(f"a{number}", 0.01, shop="hub")

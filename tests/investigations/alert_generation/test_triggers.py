@@ -1,5 +1,7 @@
 """Alerts that come from no score."""
 
+import pytest
+
 from investigations.alert_generation.triggers import raise_alerts
 from investigations.alerts.decisions import current_decision, undo_decision
 from investigations.alerts.titles import alert_title
@@ -35,6 +37,7 @@ def test_a_hit_needs_no_score_and_comes_before_money(desk):
     assert [neighbour_of(order[1], after) for after in (False, True)] == [order[0], order[2]]
 
 
+@pytest.mark.slow
 def test_an_attack_that_arrives_row_by_row_is_one_alert_and_goes_on_after_a_verdict(desk):
     ids = [desk.pay(f"u{number}", 0.9 if number == 3 else 0.01) for number in range(14)]
     desk.run()

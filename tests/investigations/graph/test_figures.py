@@ -247,6 +247,7 @@ class Scene:
         assert route["summary"] == f"{reference.followed(carried)} It was last seen at {seen}."
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(1, 3))])
 def test_a_drawing_says_what_the_rows_say(desk, seed):
     scene = Scene(desk, seed)

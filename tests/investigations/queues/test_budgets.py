@@ -22,6 +22,7 @@ def test_decisions_use_up_the_budget_until_midnight_in_the_mappings_zone(desk, w
     assert within_budget() == ids[3:]
 
 
+@pytest.mark.slow
 def test_hours_become_alerts_at_the_pace_of_earlier_days(desk, wait):
     for pk in fill(desk, 20, budget=1.5, budget_unit="hours", minutes_per_alert=6):
         take_alert(desk.ana, alert(pk))

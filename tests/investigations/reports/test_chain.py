@@ -35,6 +35,7 @@ def more_fraud(desk, name, into=None, day=60):
     return set(ids), decided_case(desk, ids[0], into=into)
 
 
+@pytest.mark.slow
 def test_a_second_continuing_report_goes_on_from_the_newest(desk, first):
     more_fraud(desk, "b", first.case)
     second = record_bsa_id(desk.ana, approved(desk, workflow.continue_report(desk.ana, first)), "31000000000002")
@@ -53,6 +54,7 @@ def test_an_amendment_leaves_a_continuing_report_its_transactions(desk, first, s
     assert ids_of(actions.gather_again(desk.ana, workflow.amend_report(desk.ana, first))) == ids_of(first)
 
 
+@pytest.mark.slow
 def test_a_continuing_report_that_was_not_filed_is_not_reopened_into_a_second_filing(desk, first):
     more_fraud(desk, "b", first.case)
     dropped = workflow.decide_not_to_file(desk.ana, first.case, "Too small", workflow.continue_report(desk.ana, first))
@@ -64,6 +66,7 @@ def test_a_continuing_report_that_was_not_filed_is_not_reopened_into_a_second_fi
         workflow.reopen_report(desk.ana, dropped)
 
 
+@pytest.mark.slow
 def test_of_two_drafts_on_the_same_transactions_only_one_is_approved(desk):
     case = case_of(desk)
     moving, _ = more_fraud(desk, "b", case)
@@ -76,6 +79,7 @@ def test_of_two_drafts_on_the_same_transactions_only_one_is_approved(desk):
     assert ids_of(actions.gather_again(desk.ana, workflow.amend_report(desk.ana, one))) == ids_of(one) > moving
 
 
+@pytest.mark.slow
 def test_a_report_that_its_writer_may_not_see_is_caught_at_approval_and_not_told_of_before(desk, first, api):
     new = [desk.pay(f"late{number}", device="farm", day=2) for number in range(2)]
     desk.run()
@@ -94,6 +98,7 @@ def test_a_report_that_its_writer_may_not_see_is_caught_at_approval_and_not_told
     assert approved(desk, refreshed(desk, report)).state == "approved"
 
 
+@pytest.mark.slow
 def test_two_continuing_reports_in_two_cases_end_up_one_after_the_other(desk, first):
     one, two = (workflow.continue_report(desk.ana, first, more_fraud(desk, name)[1]) for name in "bc")
     two = edit_form(desk, two, {"earlier_dollars": "1300"})  # with a report from before Ringtrace
@@ -131,6 +136,7 @@ def test_a_report_whose_activity_was_all_cleared_can_still_be_amended(desk, firs
     assert {entry.standing for entry in Contents(amendment).sheet.transactions} == {"legitimate"}
 
 
+@pytest.mark.slow
 def test_an_amendment_after_a_verdict_of_legitimate_retracts(desk, first):
     undo_decision(desk.ana, current_decision(desk.alert_of("t1")))
     desk.decide("t1", "legitimate", "A family's tablet")
@@ -150,6 +156,7 @@ def test_an_amendment_after_a_verdict_of_legitimate_retracts(desk, first):
     assert not re.search("mule|fraud|suspected|is suspicious|subjects? (is|are)|suggests", text)
 
 
+@pytest.mark.slow
 def test_a_continuing_report_gives_the_prior_period_and_amount_and_the_cumulative_amount(desk, first):
     desk.pay("late", device="b", day=60, amount="25.5")
     more_fraud(desk, "b", first.case)
@@ -163,6 +170,7 @@ def test_a_continuing_report_gives_the_prior_period_and_amount_and_the_cumulativ
     assert "prior report" not in first.narrative
 
 
+@pytest.mark.slow
 def test_an_approved_report_says_what_no_report_holds(desk, first, client):
     client.force_login(desk.ana)
     assert "no report holds" not in client.get(f"/reports/{first.pk}/").text

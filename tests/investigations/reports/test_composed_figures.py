@@ -285,6 +285,7 @@ def whole_citations(monkeypatch):
     monkeypatch.setattr(grounds, "MOST_LISTED", 10_000)
 
 
+@pytest.mark.slow
 def test_every_figure_is_true_of_the_rows_and_each_transaction_is_told_once(whole_citations):
     for seed in range(300):
         audit(random_sheet(seed))

@@ -52,6 +52,7 @@ def drafted(desk, report):
     return latest_draft(report)
 
 
+@pytest.mark.slow
 def test_the_model_words_templates_and_code_fills_them_in(desk, report, server):
     server.answers, composed = [faithful], Contents(report).checked
     draft = drafted(desk, report)
@@ -74,6 +75,7 @@ def test_the_model_words_templates_and_code_fills_them_in(desk, report, server):
     assert not server.requests
 
 
+@pytest.mark.slow
 def test_no_name_figure_or_typed_text_is_sent(desk, report, server):
     add_fact(desk.ana, report, "The holder lives abroad.", "Passport office")
     server.answers = [faithful]
@@ -106,6 +108,7 @@ MISDEEDS = {
 }
 
 
+@pytest.mark.slow
 def test_no_misdeed_of_a_model_reaches_the_narrative(desk, server, monkeypatch):
     monkeypatch.setattr(drafter, "MOST_TRIES", 1)
     case = case_of(desk, size=4, shop="Quixel Mart")
@@ -124,6 +127,7 @@ def test_no_misdeed_of_a_model_reaches_the_narrative(desk, server, monkeypatch):
         assert {each.text for each in Contents(report).checked.sentences} <= true, name
 
 
+@pytest.mark.slow
 def test_the_checker_has_the_last_word_on_what_the_guard_lets_through(desk, report, server, monkeypatch):
     monkeypatch.setattr(drafter, "fault_in", lambda *_: "")
     server.answers = [wording(lambda text: reworded(text).replace("{amount}", "USD 9,999.00"))]
@@ -131,6 +135,7 @@ def test_the_checker_has_the_last_word_on_what_the_guard_lets_through(desk, repo
     assert "9,999" not in report.narrative and "checker" in draft.paragraphs[0]["faults"][0]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("change", [str, lambda text: text.replace("This report concerns", "This report addresses")])
 def test_a_copy_or_near_copy_is_not_the_models(desk, report, server, change):
     server.answers, composed = [wording(change)], report.narrative
@@ -139,6 +144,7 @@ def test_a_copy_or_near_copy_is_not_the_models(desk, report, server, change):
     assert len(server.requests) == drafter.MOST_TRIES * len(draft.paragraphs)
 
 
+@pytest.mark.slow
 def test_after_a_near_copy_the_model_is_offered_wordings(desk, report, server):
     server.answers = [wording(str), faithful]
     first = drafted(desk, report).paragraphs[0]
@@ -153,6 +159,7 @@ def test_what_was_worded_before_the_server_failed_is_kept(desk, report, server):
     assert [number for number, _ in worded_paragraphs(report)] == [1]
 
 
+@pytest.mark.slow
 def test_a_paragraph_that_fails_keeps_its_composed_form_and_the_next_is_asked_for(desk, report, server):
     composed = report.narrative.split("\n\n")
     server.answers = [*[completion("1. This report", "length")] * drafter.MOST_TRIES, faithful]
@@ -162,6 +169,7 @@ def test_a_paragraph_that_fails_keeps_its_composed_form_and_the_next_is_asked_fo
     assert first == composed[0] and rest != composed[1:]
 
 
+@pytest.mark.slow
 def test_content_may_come_in_parts_and_after_thoughts(desk, report, server):
     def in_parts(request):
         text = json.loads(faithful(request)[1])["choices"][0]["message"]["content"]
@@ -176,6 +184,7 @@ def test_content_may_come_in_parts_and_after_thoughts(desk, report, server):
     assert [each["max_tokens"] == ROOM_TO_THINK for each in server.requests[:3]] == [False, True, True]
 
 
+@pytest.mark.slow
 def test_each_server_gets_only_the_fields_that_it_knows(desk, report, server):
     assert Dialect.of("https://api.openai.com/v1") == Dialect("max_completion_tokens", {"store": False})
     assert Dialect.of("https://api.openai.com.example/v1") == Dialect("max_tokens", {"temperature": TEMPERATURE})
@@ -192,6 +201,7 @@ def error(status, message):
     return status, json.dumps({"error": {"message": message}})
 
 
+@pytest.mark.slow
 def test_each_failure_says_why_keeps_the_composed_draft_and_can_be_retried(desk, report, server, settings, monkeypatch):
     monkeypatch.setattr(drafter, "MOST_TRIES", 1)
     composed, timeout = report.narrative, settings.LLM_TIMEOUT
@@ -247,6 +257,7 @@ def test_only_a_writer_of_the_report_may_ask(desk, report, server):
             request_draft(user, report)
 
 
+@pytest.mark.slow
 def test_a_draft_never_replaces_what_was_typed_meanwhile(desk, report, server):
     server.answers = [faithful]
     request_draft(desk.ana, report)

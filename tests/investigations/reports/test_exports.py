@@ -106,6 +106,7 @@ def test_names_in_any_script_are_filed_in_ascii_and_printed(desk):
         assert filed in narrative(activity) and shown in printed
 
 
+@pytest.mark.slow
 def test_a_long_narrative_fills_five_blocks_and_a_longer_one_is_not_approved(desk):
     report = drafted(desk, case_of(desk))
     fitting = "\n".join([OPINION] * (17_000 // (len(OPINION) + 1)))
@@ -141,6 +142,7 @@ def test_an_amendment_carries_the_prior_id_or_zeros(desk, prior):
     assert export_file(desk.ana, Report.objects.get(pk=first.pk), "fincen.xml").content == before
 
 
+@pytest.mark.slow
 def test_a_continuing_report_covers_only_what_is_new_with_a_cumulative_amount(desk):
     first = record_bsa_id(desk.ana, approved(desk, drafted(desk, case := case_of(desk))), "31000012345678")
     with pytest.raises(InputError, match="no transactions that the earlier report didn't cover"):
@@ -202,6 +204,7 @@ def test_a_separate_transmitter_is_filed(desk):
     assert text(parties(filing(desk, approved(desk, report)), 35)[0], "Address/RawCityText") == "Koln"
 
 
+@pytest.mark.slow
 def test_the_attachment_keeps_to_a_megabyte_and_to_text(desk):
     sheet = Contents(drafted(desk, case_of(desk, shop="=cmd|é"))).sheet
     many = [replace(sheet.transactions[0], seq=n, amount=Decimal(n), base_amount=n) for n in range(15_000)]

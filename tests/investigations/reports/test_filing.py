@@ -36,6 +36,7 @@ def test_a_bsa_id_is_recorded_by_hand_and_can_be_corrected(desk):
         record_bsa_id(desk.ana, other, TWO)
 
 
+@pytest.mark.slow
 def test_the_example_acknowledgement_files_a_batch_in_order_and_twice_is_once(desk):
     content = needs.shared("fincen/acknowledgement-example.xml").read_bytes()
     reports, batch = exported(desk, 3)

@@ -68,6 +68,7 @@ def guide():
     return {int(found[1]): page for page in pages if (found := re.search(r"\)\s+(\d+)\s*$", page))}
 
 
+@pytest.mark.slow
 def test_varied_reports_that_pass_the_checks_get_no_error_and_no_warning():
     reports, seen = [varied_report(seed) for seed in range(40)], set()
     for seed, contents in enumerate(reports):
@@ -289,6 +290,7 @@ def test_what_earlier_checks_let_through_is_filed_with_nothing_fatal_or_primary(
     assert broken_rules(xml_of(form_of(*[old] * 100))) == {"C48 p. 128"}
 
 
+@pytest.mark.slow
 def test_a_test_file_has_the_test_code_25_reports_and_nothing_of_a_customer_g16_p135():
     reports = [approved_contents(form_of({"birth_date": "1980-02-03"})), *map(varied_report, (3, 4, 5, 6, 13, 14))]
     batch = trial_batch(reports)

@@ -33,6 +33,7 @@ def plain(desk, report):
     return add_institution(desk.admin, "plain", {"name": "Flussbank GmbH"})
 
 
+@pytest.mark.slow
 def test_a_program_that_names_no_institution_keeps_the_first(desk, api, report, plain):
     ana, root = api(desk.ana), api(desk.admin)
     assert ana.post("reports", {"case": case_of(desk, "b").pk}).json()["institution"] == report.filer_id
@@ -110,6 +111,7 @@ def test_only_an_initial_draft_moves_and_sequels_keep_their_priors_institution(d
     assert is_intact(Report.objects.get(pk=report.pk)) and export_xml(desk.ana, [report]).content
 
 
+@pytest.mark.slow
 def test_a_retired_institution_takes_no_new_report_and_its_drafts_must_move(desk, report, plain):
     home = set_retired(desk.admin, report.filer, True)
     with pytest.raises(InputError, match="only institution in use"):
@@ -154,6 +156,7 @@ def test_the_page_adds_edits_and_retires(desk):
     assert {root.get(f"/settings/institution/?{bad}").status_code for bad in ("id=x", "id=999", "new=x")} == {404}
 
 
+@pytest.mark.slow
 def test_institutions_share_a_batch_only_under_one_transmitter(desk, report, plain):
     """The user guide, p. 3."""
 

@@ -51,6 +51,7 @@ def test_the_checker_tells_pending_payments_from_the_others(text, true_of, resul
     assert (status(text, with_results(t2=result)) == "contradicted") == (result not in true_of)
 
 
+@pytest.mark.slow
 def test_a_composed_narrative_holds_for_any_mix_of_results():
     for results in product(["pending", "completed", "declined"], repeat=3):
         first, second, rest = results

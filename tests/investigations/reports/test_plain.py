@@ -78,6 +78,7 @@ def american(desk, api, report):
     ]
 
 
+@pytest.mark.slow
 def test_nothing_american_stands_between_a_case_and_its_filing(desk, api, case):
     assert "is due" not in visitor(desk.ana).get(f"/cases/{case.pk}/").text
     report = workflow.start_report(desk.ana, case)
@@ -104,6 +105,7 @@ def test_nothing_american_stands_between_a_case_and_its_filing(desk, api, case):
     assert american(desk, api, approved(desk, continuing)) == []
 
 
+@pytest.mark.slow
 def test_the_same_search_finds_plenty_in_a_report_to_fincen(desk, api):
     assert len({name for name, _ in american(desk, api, drafted(desk, case_of(desk)))}) > 8
 
@@ -152,6 +154,7 @@ def test_each_regime_refuses_the_others_fields_and_filing(desk, api, case):
         record_reference(desk.ana, report, "C")
 
 
+@pytest.mark.slow
 def test_a_rejected_plain_report_is_corrected_at_its_retired_institution(desk, api, case):
     report = record_rejection(desk.ana, approved(desk, workflow.start_report(desk.ana, case)), "Anlage fehlt")
     add_institution(desk.admin, "plain", {"name": "Neubank AG"})

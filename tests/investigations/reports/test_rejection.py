@@ -88,6 +88,7 @@ def test_a_rejected_sequel_keeps_its_kind_and_takes_its_priors_present_id(desk, 
     assert f"PriorDocumentNumber>{ONE}<" in xml(desk, correction)
 
 
+@pytest.mark.slow
 def test_a_whole_file_is_rejected_and_its_reports_are_corrected_in_order(desk, first):
     second = approved(desk, continued(desk, first))
     export_xml(desk.ana, [first, second])
@@ -142,6 +143,7 @@ def exports_of(desk, report):
     return xml(desk, report), pdf_text(desk, report), files
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("before_the_upgrade", [False, True])
 def test_a_frozen_reports_exports_outlast_changes_to_its_prior_and_its_case(desk, first, before_the_upgrade):
     record_bsa_id(desk.ana, first, ONE)
@@ -187,6 +189,7 @@ def test_an_acknowledged_report_s_xml_is_the_one_that_was_sent(desk, first, monk
     assert xml(desk, filed) == sent
 
 
+@pytest.mark.slow
 def test_an_approved_sequel_warns_of_its_prior_s_corrected_id(desk, first):
     record_bsa_id(desk.ana, first, ONE)
     page = f"/reports/{approved(desk, amended(desk, first)).pk}/"

@@ -218,6 +218,7 @@ class ReportLife(RuleBasedStateMachine):
                 assert is_intact(report) and self.filing(report) == self.filings[report]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("examples", "steps"),
     [(3, 12), pytest.param(int(os.environ.get("REPORT_EXAMPLES", "3")), 40, marks=pytest.mark.slow)],

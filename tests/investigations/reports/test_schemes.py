@@ -82,6 +82,7 @@ def test_structuring_names_the_amount_that_the_payments_stay_under(amounts, said
     assert not Verifier(sheet).check(compose(sheet)).contradicted
 
 
+@pytest.mark.slow
 def test_the_checker_contradicts_no_draft_on_structuring():
     for random in map(Random, range(150)):
         least = random.choice([100, 7500, 9500])

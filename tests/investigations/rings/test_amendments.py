@@ -178,6 +178,7 @@ def test_an_alert_stops_counting_a_fraud_whose_label_is_withdrawn(desk):
     assert "known" not in desk.alert_of(new).summary and desk.alert_of(new).known_nearby == []
 
 
+@pytest.mark.slow
 def test_casework_stays_readable_when_every_row_was_taken_back(desk, client, api):
     ids, solo = desk.ring("farm"), desk.pay("solo")
     desk.run()
@@ -218,6 +219,7 @@ def test_many_amendments_are_read_in_steps(desk, monkeypatch):
     assert open_at_each_step == [7, 5, 3, 1] and not Alert.objects.filter(state="open").exists()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(6))
 def test_after_any_amendments_open_alerts_hold_just_the_suspicious_rows_that_stand(desk, monkeypatch, seed):
     random = Random(seed)

@@ -56,6 +56,7 @@ def assert_whole(alert, case, ids):
     assert cases_with_counts().get().at_stake == overview(7).results.total.caught == money
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("scored_at_once", [True, False])
 @pytest.mark.parametrize(
     ("size", "corrected", "step"), [(8, 1, 1000), (8, 8, 2), pytest.param(1500, 1200, 1000, marks=pytest.mark.slow)]
@@ -111,6 +112,7 @@ def test_a_successor_keeps_any_verdict_and_an_exception_stays_one(desk, verdict)
     assert dict(alert.items.values_list("pk", "verdict")) == {seq_of(id): verdict * (id != ids[0]) for id in ids}
 
 
+@pytest.mark.slow
 def test_a_decided_ring_that_is_imported_again_stays_decided(desk, monkeypatch):
     monkeypatch.setattr(job, "WRITES_PER_STEP", 1)
     ids, rows = stored_ring(desk)

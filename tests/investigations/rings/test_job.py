@@ -160,6 +160,7 @@ def test_an_attempt_that_goes_through_later_puts_its_money_at_stake(desk):
     assert desk.alert_of(id).at_stake == 100
 
 
+@pytest.mark.slow
 def test_a_flood_is_stored_in_short_steps_with_the_result_of_one(desk, monkeypatch):
     def steps():
         cursors = []
@@ -230,6 +231,7 @@ def test_the_threshold_leaves_older_scores_alone(desk):
         assert [ids_in(alert) for alert in open_alerts()] == [{old}]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(4))
 def test_whatever_happens_each_suspicious_transaction_is_in_one_live_alert(desk, seed, monkeypatch):
     monkeypatch.setattr(job, "WRITES_PER_STEP", 4)

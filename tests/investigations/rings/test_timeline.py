@@ -178,6 +178,7 @@ def test_what_the_api_held_gets_an_alert_below_the_threshold(desk):
     assert [ids_in(alert) for alert in open_alerts()] == [{held}]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("verdict", ["fraud", "legitimate"])
 def test_a_ring_raised_again_shows_what_changed(desk, client, api, verdict):
     old = desk.ring("farm", 4)
@@ -242,6 +243,7 @@ def database_work(job):
     return sum(work)
 
 
+@pytest.mark.slow
 def test_the_databases_work_follows_the_changeset_and_not_the_history(desk):
     def steps_for_one_more(name):
         desk.ring(name)

@@ -89,6 +89,7 @@ CONDITIONS = [
 ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", [1, 2, *(pytest.param(seed, marks=pytest.mark.slow) for seed in (3, 4, 5))])
 def test_live_hits_equal_the_backtests(seed, api, tmp_path, monkeypatch):
     """Payments come singly and in lists, some at one time and some late, with labels and amendments in between."""

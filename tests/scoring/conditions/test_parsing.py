@@ -102,6 +102,7 @@ def test_a_quoted_value_finds_its_row():
             assert parse_condition(clause, hindsight=True).hits(rows)[row], clause
 
 
+@pytest.mark.slow
 def test_a_window_ends_with_its_row_and_leaves_out_what_is_exactly_as_old():
     for text, expected in [
         ('count(within="1h") == 1', "abc"),

@@ -172,6 +172,7 @@ def check_against_reference(questions, draw):
     return dict(zip(reference.times, found, strict=True))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", [0, 1, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(2, 8))])
 def test_a_live_row_a_backtest_and_the_reference_agree(seed, tmp_path, monkeypatch):
     draw = random.Random(seed)
@@ -326,6 +327,7 @@ def test_running_windows_give_way_to_what_they_cannot_follow_and_are_built_anew(
     assert pay("long ago", -100) == (1, False)
 
 
+@pytest.mark.slow
 def test_a_worker_saves_the_columns_once_the_log_has_run_ahead(tmp_path, monkeypatch):
     monkeypatch.setattr(store, "LONGEST_TAIL", 3)
     saved_to = []

@@ -87,6 +87,7 @@ def undone(check):
     return result
 
 
+@pytest.mark.slow
 def test_a_file_stores_and_scores_what_the_api_does(payments):
     def outcome(steps, deliver):
         list(payments.play(steps, deliver))
@@ -103,6 +104,7 @@ def test_a_file_stores_and_scores_what_the_api_does(payments):
     check()
 
 
+@pytest.mark.slow
 def test_an_old_scores_cutoff_repeats_it_after_any_later_changes(payments):
     def features(history, score):
         return read_features(history, history.rows_of(np.array([score.transaction_id])))

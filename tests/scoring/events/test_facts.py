@@ -127,6 +127,7 @@ def holds(said, undone, key, day):
     return latest[1] if latest else ""
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(4))
 def test_the_latest_known_fact_follows_the_rule_through_any_mix_of_imports_verdicts_and_their_undoing(tmp_path, seed):
     store(tmp_path, row("a"))

@@ -99,6 +99,7 @@ def test_a_payment_takes_one_query_and_its_result_two(tmp_path):
     assert queries_for(2) == 2
 
 
+@pytest.mark.slow
 def test_an_old_score_is_repeated_and_explained_after_its_own_row_and_others_are_amended_and_voided(api, tmp_path):
     trained_shop = TrainedShop(api, tmp_path)
     trained_shop.go_live()

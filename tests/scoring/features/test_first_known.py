@@ -62,6 +62,7 @@ def test_columns_that_the_mapping_gained_are_learnt_as_they_were_first_filled_in
     assert learnt() == (1000, False, 2, ("new", "gold"))
 
 
+@pytest.mark.slow
 def test_a_model_and_its_evaluation_are_the_same_after_the_frauds_were_amended(tmp_path):
     rows, text = simulation().transactions, simulation().mapping
     mapping = parse_mapping(text)

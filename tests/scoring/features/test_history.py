@@ -122,6 +122,7 @@ def test_a_snapshot_that_cannot_be_saved_leaves_the_one_before(tmp_path, monkeyp
     assert load_snapshot(stored.history_cache.indexes[0].history.schema).cutoff == 6
 
 
+@pytest.mark.slow
 def test_a_deleted_or_damaged_snapshot_changes_nothing(tmp_path, settings):
     fill(tmp_path)
     expected, folder = read(), settings.HOME / "snapshot"

@@ -145,6 +145,7 @@ def test_a_mapping_that_gives_stored_values_another_meaning_is_refused(tmp_path,
     assert (Transaction.objects.count(), MappingVersion.objects.count()) == (1, 1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("entities", [ENTITIES + 'ip = { type = "ip" }', ENTITIES.replace("device", "ip")])
 def test_cases_verdicts_and_ring_ids_are_kept_and_their_pages_open(desk, entities):  # noqa: F811
     farm, mules = desk.ring("farm", ip="10.0.0.1"), desk.ring("mules", ip="10.0.0.2")
@@ -166,6 +167,7 @@ def test_cases_verdicts_and_ring_ids_are_kept_and_their_pages_open(desk, entitie
         assert client.get(path).status_code == 200, path
 
 
+@pytest.mark.slow
 def test_the_old_model_scores_as_before_until_its_successor_is_promoted(trained_shop, tmp_path):  # noqa: F811
     shop, rows = trained_shop, simulation().transactions.with_columns(till=pl.col("payee") + "-1")
     old, everything = shop.go_live(), tmp_path / "everything.csv"

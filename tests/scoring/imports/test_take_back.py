@@ -234,6 +234,7 @@ def test_it_takes_an_admin_a_reason_and_known_ids(tmp_path):
     assert list(standing()) == ["a"]
 
 
+@pytest.mark.slow
 def test_imports_taken_back_newest_first_pass_through_each_earlier_state(tmp_path, monkeypatch):
     monkeypatch.setattr(take_back, "EVENTS_PER_STEP", 2)
     cells = {

@@ -201,6 +201,7 @@ def test_an_analyst_may_not_import(tmp_path):
         ingest(User(roles=["analyst"]), [write(tmp_path / "t.csv", [row("a")])], parse_mapping(MAPPING), silent, print)
 
 
+@pytest.mark.slow
 def test_any_files_without_ids_store_each_row_as_often_as_one_file_holds_it(tmp_path, monkeypatch):
     monkeypatch.setattr(chunks, "ROWS_PER_CHUNK", 3)
     monkeypatch.setattr(staging, "KEYS_IN_MEMORY", 4)

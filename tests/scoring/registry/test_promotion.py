@@ -27,6 +27,7 @@ from tests.scoring.serving.shop import simulation
 REASON = "The device feed is down. <b>Flat</b> needs none."
 
 
+@pytest.mark.slow
 def test_a_challenger_is_judged_on_rows_that_neither_was_fitted_on_at_the_teams_budget(lab):
     set_budget(None, 3)
     save_queue(None, name="Large", min_amount=5000, budget=1)
@@ -63,6 +64,7 @@ def test_a_challenger_is_judged_on_rows_that_neither_was_fitted_on_at_the_teams_
     assert lab.record(challenger)["comparison"]["result"]["frauds"] == 3 * result["frauds"]
 
 
+@pytest.mark.slow
 def test_the_first_model_with_labels_is_compared_on_all_rows_after_its_own(lab, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr("graphml.training.examples.FEWEST_OF_EACH", 10**6)
@@ -73,6 +75,7 @@ def test_the_first_model_with_labels_is_compared_on_all_rows_after_its_own(lab, 
     assert result["rows"] == Transaction.objects.filter(time__gt=challenger.held_out_after).count()
 
 
+@pytest.mark.slow
 def test_a_worse_model_needs_a_reason_which_is_kept_and_rolling_back_needs_none(lab):
     good = lab.train("trees", promote=True)
     worse = lab.train("flat", promote=True)
@@ -114,6 +117,7 @@ def test_a_worse_model_needs_a_reason_which_is_kept_and_rolling_back_needs_none(
     assert lab.call("get", f"transactions/{lab.later['id'][1]}")["model"] == good.pk
 
 
+@pytest.mark.slow
 def test_a_challenger_for_a_changed_mapping_is_compared_with_the_model_of_the_old_one(lab):
     live = lab.train("trees", promote=True)
     before = lab.record(live)["evaluation"]["report"]["scores"]["trees"]["budget"]["frauds"]
@@ -125,6 +129,7 @@ def test_a_challenger_for_a_changed_mapping_is_compared_with_the_model_of_the_ol
     assert record["comparison"]["result"]["live"]["caught"] == before > 0
 
 
+@pytest.mark.slow
 def test_the_command_keeps_a_worse_model_aside_until_it_is_given_a_reason(lab):
     def train(*options):
         call_command("train", "--promote", "--model", *options)
@@ -148,6 +153,7 @@ def test_the_command_keeps_a_worse_model_aside_until_it_is_given_a_reason(lab):
         call_command("promote", "--back")
 
 
+@pytest.mark.slow
 def test_a_damaged_model_file_leaves_the_live_model_in_place(lab, settings):
     old, live, new = lab.train("flat", promote=True), lab.train("trees", promote=True), lab.train("flat")
     for damaged in (old, new):
@@ -171,6 +177,7 @@ def test_a_damaged_model_file_leaves_the_live_model_in_place(lab, settings):
     assert lab.train("flat", promote=True).is_live
 
 
+@pytest.mark.slow
 def test_an_outage_of_the_live_models_files_lets_no_worse_model_through_afterwards(lab, settings):
     folder = settings.MEDIA_ROOT / lab.train("trees", promote=True).folder
     judged = lab.train("flat")
@@ -192,6 +199,7 @@ def test_a_wrong_storage_is_named_before_any_training(lab, settings):
     assert "RINGTRACE_STORAGE" in lab.call("post", "models/training", status=400)["detail"]
 
 
+@pytest.mark.slow
 def test_a_model_reaches_another_process_through_a_storage_that_has_no_local_files(lab, settings):
     settings.STORAGES = settings.STORAGES | {"default": {"BACKEND": "django.core.files.storage.InMemoryStorage"}}
     trained = lab.train("flat", promote=True)
@@ -201,6 +209,7 @@ def test_a_model_reaches_another_process_through_a_storage_that_has_no_local_fil
     assert np.ptp(trained.scores.values_list("probability", flat=True)) > 0.1
 
 
+@pytest.mark.slow
 def test_a_fault_in_the_report_does_not_cost_the_model(lab, monkeypatch):
     monkeypatch.setattr("graphml.evaluation.held_out.build_report", lambda *arguments: 1 / 0)
     trained = lab.train("flat", promote=True)

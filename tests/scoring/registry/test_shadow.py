@@ -6,6 +6,7 @@ from scoring.models import Score, Shadow, ShadowScore, Transaction
 from scoring.registry import shadow, trained_models
 
 
+@pytest.mark.slow
 def test_a_shadow_scores_each_new_row_once_as_it_would_live_and_decides_nothing(lab, monkeypatch):
     monkeypatch.setattr(shadow, "ROWS_PER_STEP", 40)
     live, challenger = lab.train("flat", promote=True), lab.train("trees")

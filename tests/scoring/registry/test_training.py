@@ -53,6 +53,7 @@ def test_a_second_click_on_cancel_spares_the_next_training_in_line(lab):
     ]
 
 
+@pytest.mark.slow
 def test_a_retraining_without_a_user_makes_one_challenger_and_only_from_new_data(lab):
     live = lab.train("flat", promote=True)
     assert request_retraining("drift") is None

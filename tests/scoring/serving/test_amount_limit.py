@@ -3,6 +3,7 @@ from decimal import Decimal
 from importlib import import_module
 
 import numpy as np
+import pytest
 from django.db import connection
 from django.db.migrations.loader import MigrationLoader
 
@@ -58,6 +59,7 @@ def test_an_amount_that_is_amended_past_the_limit_raises_an_alert_ahead_of_likel
     assert desk.alert_of(grown).expected_loss > desk.alert_of(small).expected_loss
 
 
+@pytest.mark.slow
 def test_a_huge_amount_is_reviewed_and_raises_an_alert_whether_it_comes_live_or_in_a_file(trained_shop, desk):
     shop, limit = trained_shop, trained_shop.go_live().amount_limit
     set_threshold(None, 0.99)

@@ -50,6 +50,7 @@ def last_week():
     return sorted(Transaction.objects.filter(time__gte=start).values_list("external_id", flat=True))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "name", ["trees", pytest.param("ensemble", marks=[pytest.mark.slow, pytest.mark.embedded_only])]
 )
@@ -68,6 +69,7 @@ def test_stored_scores_are_those_that_the_engine_gives_from_the_file(send, name,
     np.testing.assert_allclose([stored[name] for name in dataset.ids[seqs - 1]], expected, atol=1e-5)
 
 
+@pytest.mark.slow
 def test_the_first_model_scores_the_last_week_and_then_every_new_row_even_a_late_one(send):
     late, also_late = ROWS["id"][5], ROWS["id"][6]
     send(ROWS[7:])
@@ -86,6 +88,7 @@ def test_the_first_model_scores_the_last_week_and_then_every_new_row_even_a_late
     assert Job.objects.filter(kind="rings", state="queued").count() == 1
 
 
+@pytest.mark.slow
 def test_a_successor_rescores_the_last_week_even_when_promoted_in_the_middle_of_scoring(send, monkeypatch):
     monkeypatch.setattr(batch, "ROWS_PER_STEP", 100)
     send(ROWS)
@@ -96,6 +99,7 @@ def test_a_successor_rescores_the_last_week_even_when_promoted_in_the_middle_of_
     assert AuditEntry.objects.filter(action="model.promoted").first().details["previous"] == first.pk
 
 
+@pytest.mark.slow
 def test_a_training_job_that_runs_twice_gives_one_model(send):
     send(ROWS)
     admin = User.objects.create(username="root", roles=["admin"])

@@ -34,6 +34,7 @@ def run_jobs():
     monitor(silent)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("promotions", [1, 2])
 def test_a_home_whose_now_was_in_2062_mends_itself(trained_shop, monkeypatch, promotions):
     shop, stored = trained_shop, Transaction.objects.count()

@@ -27,6 +27,7 @@ def set_rates(shop, review, block):
     return response.json()
 
 
+@pytest.mark.slow
 def test_rows_get_the_scores_of_the_file_and_are_scored_once(trained_shop):
     shop, trained = trained_shop, trained_shop.go_live()
     answers = [*map(shop.send, shop.rows[:20]), *shop.send(shop.rows[20:60]), *shop.send(shop.rows[60:])]
@@ -87,6 +88,7 @@ ODD_VALUES = [
 ]
 
 
+@pytest.mark.slow
 def test_an_odd_value_is_refused_or_scored_and_spoils_no_later_score(trained_shop):
     shop, _ = trained_shop, trained_shop.go_live()
     set_rates(shop, 0.9, 0)  # so that reasons are worded too
@@ -149,6 +151,7 @@ def test_a_request_that_was_cut_short_is_answered_by_its_retry(trained_shop, mon
     assert Score.objects.get(transaction__external_id=answer["id"]).probability == answer["score"]
 
 
+@pytest.mark.slow
 def test_rates_are_met_on_recent_traffic_and_every_held_row_gets_an_alert(trained_shop):
     shop, _ = trained_shop, trained_shop.go_live()
     preview = shop.admin.get("thresholds/preview", {"review_rate": 0.3, "block_rate": 0.02}).json()
@@ -172,6 +175,7 @@ def test_rates_are_met_on_recent_traffic_and_every_held_row_gets_an_alert(traine
     assert set() < held <= set(AlertItem.objects.values_list("transaction__external_id", flat=True))
 
 
+@pytest.mark.slow
 def test_thresholds_are_recalibrated_weekly_and_on_promotion_and_block_only_for_their_own_model(trained_shop):
     shop, _ = trained_shop, trained_shop.go_live()
     set_rates(shop, 0, 0.5)

@@ -86,6 +86,7 @@ def test_a_files_text_stays_text_in_a_question(tmp_path):
     assert (mapping.id, summarise(path, mapping).attempts) == (None, 2)
 
 
+@pytest.mark.slow
 def test_words_beyond_the_first_rows_are_listed_or_asked_about(tmp_path, monkeypatch):
     monkeypatch.setattr(column_profile, "_SAMPLE_CELLS", 60)
     monkeypatch.setattr(base, "BATCH_ROWS", 10)

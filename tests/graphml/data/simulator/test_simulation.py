@@ -59,6 +59,7 @@ def test_the_small_setting_is_enough_to_train_and_find_rings(seed):
     assert rows.filter(LAST_WEEK)["ring"].drop_nulls().n_unique() >= 3
 
 
+@pytest.mark.slow
 @settings(max_examples=40)
 @given(st.integers(0, 2**32), st.integers(1, 60), st.integers(50, 200), st.floats(0, 0.5), st.dates(date(1990, 1, 1)))
 def test_any_export_is_consistent_and_knows_nothing_after_its_end(seed, days, customers, fraud_rate, end):
@@ -111,6 +112,7 @@ def own_columns(rows):
     return rows.select(columns).to_numpy().astype(float)
 
 
+@pytest.mark.slow
 def test_a_rows_own_columns_do_not_give_fraud_away():
     # Scored on other worlds than it was fitted on, so that remembering a fraudster's name is of no use.
     rows = pl.concat(with_truth(simulate(seed=seed, customers=500, fraud_rate=0.1)) for seed in range(10))

@@ -157,6 +157,7 @@ def test_the_attachment_is_missed_exactly_when_it_would_not_be_filed(text, descr
 WORDS = sorted({word for passage in PASSAGES for word in next(versions(passage))[0].split(" ")} | {"(", ")", "0", "\n"})
 
 
+@pytest.mark.slow
 @settings(max_examples=300)
 @given(st.lists(st.sampled_from(WORDS) | st.text(max_size=3), max_size=25))
 def test_any_text_is_checked_and_its_sentences_cover_it(words):

@@ -37,6 +37,7 @@ def test_no_false_trap_is_supported_and_no_true_one_contradicted():
     assert [line for line, mark in marked if mark == {"F": GREEN, "T": RED}[line[0]]] == []
 
 
+@pytest.mark.slow
 def test_the_demo_s_sentences_meet_the_targets():
     marks = Counter()
     for path in DEMO_CASES.glob("*.jsonl"):
@@ -68,6 +69,7 @@ def test_names_filers_ranks_and_bounds_in_a_demo_case(text, expected):
     assert status(text, FAN_IN) == expected
 
 
+@pytest.mark.slow
 def test_no_sentence_before_it_makes_a_false_one_supported():
     checker = FactChecker(SHEET)
     befores = ["ACC-1001 made two payments.", "ACC-1001 paid $1,200 on 1 March.", "Two transactions were declined."]

@@ -45,6 +45,7 @@ def test_the_kind_is_filled_in_only_where_the_data_tells(monkeypatch, type, paid
     assert bool(subject.person.first_name) == (kind == "individual")
 
 
+@pytest.mark.slow
 def test_a_name_of_unknown_kind_waits_for_a_choice_which_one_button_makes_for_all(desk, client):
     desk.entities = ACCOUNTS
     names = ["Blue Door Cafe", "Ann Lee Quill", "Voss, Ben"]

@@ -126,6 +126,7 @@ def test_a_refused_edit_is_undone_and_the_others_stay():
     assert without_refused_edits("The police were called.", statement(STAGE)) == ""
 
 
+@pytest.mark.slow
 def test_each_composed_sentence_passes_and_no_corruption_of_it_does():
     random, statements = Random(1), [each for paragraph in plan(SHEET) for each in paragraph.statements]
     assert len(statements) > 15
@@ -149,6 +150,7 @@ def test_each_composed_sentence_passes_and_no_corruption_of_it_does():
         assert [written for written in corrupted if not fault_in(written, each)] == []
 
 
+@pytest.mark.slow
 def test_what_is_suggested_to_the_model_is_accepted():
     tried, sheets = 0, (SHEET, *map(random_sheet, range(8)))
     statements = {s.template: s for sheet in sheets for paragraph in plan(sheet) for s in paragraph.statements}
