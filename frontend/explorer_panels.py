@@ -95,7 +95,7 @@ def _cell(facet: Facet, row: TableRow, urls: dict[str, str], base_currency: str)
     text, after = _text(facet, row), SafeString()
     if column.origin == "entity" and value:
         link = '<a class="opens" href="{}{}/" aria-label="Open {}" title="Open its page">&rsaquo;</a>'
-        after = format_html(link, urls["entity"], row.entities[column.name], text)
+        after = format_html(link, urls["entity"], row.entities[column.link], text)
     elif column == CURRENCY and row.currency not in (None, base_currency):
         after = format_html(' <span class="muted">{}</span>', humanize.money(row.amount, None))
     button = '<td class="{}"><button form="refine" name="add" value="{}" title="{}" class="value {}">{}</button>{}</td>'

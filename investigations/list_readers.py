@@ -11,7 +11,7 @@ from graphml.data.canonical_names import quoted
 from graphml.errors import InputError
 from graphml.humanize import listed
 from investigations.models import Policy, Queue
-from investigations.queues.conditions import queue_vocabulary
+from investigations.queues.conditions import queue_vocabularies
 from scoring.decisions.named_lists import periods_reading, reads_list, rules_reading
 from scoring.models import NamedList, Rule
 
@@ -22,9 +22,9 @@ class Readers(NamedTuple):
 
 
 def readers_of(named: NamedList) -> Readers:
-    vocabulary = queue_vocabulary()
+    vocabularies = queue_vocabularies().values()
     queues = Queue.objects.filter(removed_at=None).exclude(when="")
-    return Readers(rules_reading(named), [queue for queue in queues if reads_list(queue.when, named, vocabulary)])
+    return Readers(rules_reading(named), [queue for queue in queues if reads_list(queue.when, named, vocabularies)])
 
 
 @transaction.atomic

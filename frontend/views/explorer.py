@@ -8,6 +8,7 @@ from django.core.exceptions import BadRequest
 from django.http import HttpResponse, HttpResponseBase, QueryDict
 from django.shortcuts import redirect, render
 from django.urls import reverse
+from django.utils import timezone
 from django.views.decorators.debug import sensitive_post_parameters
 
 from accounts.roles import Permission
@@ -24,7 +25,8 @@ from investigations.explorer.saved_views import fault_of, may_change, query_of, 
 from investigations.explorer.selections import MOST_CHOSEN, may_undo
 from investigations.explorer.table import export_rows
 from investigations.models import Case, Labelling
-from scoring.conditions.parsing import stored_vocabulary
+from scoring.conditions.parsing import Vocabularies, stored_vocabularies
+from scoring.models import Source
 from scoring.sources.mappings import current_version
 
 LAST_LABELLING_KEY = "last_labelling"
@@ -37,7 +39,7 @@ def address(query: Query, route: str = "explorer", **more: object) -> str:
 
 def query_in(sent: QueryDict) -> Query:
     """Its filter is as it was sent, and yet to be checked."""
-    return Query(**{name: value for name in ("when", "group", "rank", "sort") if (value := sent.get(name))})
+    return Query(**{name: value for name in ("when", "group", "rank", "sort", "source") if (value := sent.get(name))})
 
 
 def _number(text: str) -> int:
@@ -50,9 +52,13 @@ def _upto(request: Request) -> int | None:
     return _number(request.GET["upto"]) if request.GET.get("upto") else None
 
 
-def _refined(when: str, sent: QueryDict) -> str:
-    for pk in sent.getlist("entity")[:10]:
-        when = filters.narrowed(when, filters.entity_clause(_number(pk)))
+def _entities(sent: QueryDict) -> list[int]:
+    return [_number(pk) for pk in sent.getlist("entity")[:10]]
+
+
+def _refined(when: str, sent: QueryDict, source: Source) -> str:
+    for pk in _entities(sent):
+        when = filters.narrowed(when, filters.entity_clause(pk, source))
     if clause := sent.get("add", "").strip():
         when = (filters.without if sent.get("click") == "exclude" else filters.narrowed)(when, clause)
     if clause := sent.get("exclude", "").strip():
@@ -65,19 +71,26 @@ def _refined(when: str, sent: QueryDict) -> str:
 def explore(request: Request) -> HttpResponse:
     if current_version() is None:
         return render(request, "frontend/explorer/empty.html")
-    query = query_in(request.GET)
+    query, vocabularies = query_in(request.GET), stored_vocabularies(hindsight=True)
+    if "entity" in request.GET and not query.source:
+        query = replace(query, source=filters.source_with(_entities(request.GET)))
+    source = query.stored_source()
+    query = replace(query, source=source.mapping_name or "")
     try:
-        query = replace(query, when=_refined(query.when, request.GET))
-        condition = read_filter(request.user, query.when)
+        query = replace(query, when=_refined(query.when, request.GET, source))
+        condition = read_filter(request.user, query.when, source)
         query = replace(query, when=condition.text if condition else "")
         if query.when != request.GET.get("when", "") or request.GET.keys() & {"add", "exclude", "click", "entity"}:
             return redirect(address(query))
-        context = _results(request, Exploration(request.user, query, condition, _upto(request)))
+        with timezone.override(vocabularies[source.pk].timezone):
+            context = _results(request, Exploration(request.user, query, condition, _upto(request)), vocabularies)
     except InputError as error:
         if (masked := masked_whole(query.when)) != query.when:  # somebody put a card's number in the address by hand
             return redirect(address(replace(query, when=masked)))
-        context = _mistake(error) | {"plain_url": address(Query(query.when)) if query != Query(query.when) else ""}
-    return render(request, "frontend/explorer/page.html", context | _surroundings(request, query))
+        plain = Query(query.when, source=query.source)
+        context = _mistake(error) | {"plain_url": address(plain) if query != plain else ""}
+    context |= _surroundings(request, query, vocabularies) | {"source": source}
+    return render(request, "frontend/explorer/page.html", context)
 
 
 @sensitive_post_parameters("when")
@@ -87,7 +100,8 @@ def apply_filter(request: Request) -> HttpResponse:
     """A mistake is answered without the text, which stays in the browser's field."""
     query = query_in(request.POST)
     try:
-        condition = read_filter(request.user, query.when.replace("\r\n", "\n"))  # places count as the field does
+        typed = query.when.replace("\r\n", "\n")  # places count as the field does
+        condition = read_filter(request.user, typed, query.stored_source())
     except InputError as error:
         if "HX-Request" not in request.headers:
             raise
@@ -100,7 +114,7 @@ def apply_filter(request: Request) -> HttpResponse:
 @page_errors
 def export(request: Request) -> HttpResponseBase:
     query = query_in(request.GET)
-    condition = read_filter(request.user, query.when)
+    condition = read_filter(request.user, query.when, query.stored_source())
     query = replace(query, when=condition.text if condition else "")
     return export_rows(request.user, Exploration(request.user, query, condition, _upto(request)))
 
@@ -109,7 +123,7 @@ def _mistake(error: InputError) -> dict[str, Any]:
     return {"mistake": error, "is_placed": isinstance(error, ExpressionError)}
 
 
-def _results(request: Request, found: Exploration) -> dict[str, Any]:
+def _results(request: Request, found: Exploration, vocabularies: Vocabularies) -> dict[str, Any]:
     query, shown = found.query, paged(request, range(len(found)))
     return {
         "found": found,
@@ -121,7 +135,8 @@ def _results(request: Request, found: Exploration) -> dict[str, Any]:
         "grouping": found.grouping(),
         "groupable": [(found.columns.spelling(column), column.name) for column in groupable(found.columns)],
         "page": shown,
-        "ranks": RANKS,
+        "ranks": {rank: title for rank, title in RANKS.items() if found.source.moves_money or rank != "paid"},
+        "sources": _source_tabs(found, vocabularies),
         "table": table_panel(found, found.order[list(shown)], request.currency),
         "csv_url": address(query, "explorer_csv", upto=found.upto),
         # The form holds the rows themselves, since the filter may match others by the time that it is sent.
@@ -131,18 +146,30 @@ def _results(request: Request, found: Exploration) -> dict[str, Any]:
     }
 
 
+def _source_tabs(found: Exploration, vocabularies: Vocabularies) -> list[tuple[str, str]]:
+    """Each source's name and address, with as much of the filter as it can read. None if there is only one."""
+    return [
+        (
+            each.source_name,
+            address(Query(filters.carried_over(found.query.when, each), source=each.columns.source or "")),
+        )
+        for each in vocabularies.values()
+        if len(vocabularies) > 1
+    ]
+
+
 def _own_cases(request: Request) -> dict[str, Any]:
     return {} if request.user.may(Permission.MANAGE_QUEUES) else {"owner": request.user}
 
 
-def _surroundings(request: Request, query: Query) -> dict[str, Any]:
-    user, vocabulary = request.user, stored_vocabulary(hindsight=True)
+def _surroundings(request: Request, query: Query, vocabularies: Vocabularies) -> dict[str, Any]:
+    user = request.user
     views = [
         {
             "view": view,
             "url": address(query_of(view)),
             "when": for_reading(view.when),
-            "fault": fault_of(view, vocabulary),
+            "fault": fault_of(view, vocabularies[view.source_id]),
             "may_change": may_change(user, view),
             "is_current": query_of(view) == query,
         }

@@ -75,9 +75,9 @@ class QueueForm(forms.Form):
 
 @page(Permission.READ_SYSTEM, Permission.MANAGE_QUEUES)
 def settings(request: Request) -> HttpResponse:
-    vocabulary = conditions.queue_vocabulary()
+    vocabularies = conditions.queue_vocabularies()
     queues = [
-        (budget, conditions.condition_in_words(budget.queue), conditions.condition_fault(budget.queue, vocabulary))
+        (budget, conditions.condition_in_words(budget.queue), conditions.condition_fault(budget.queue, vocabularies))
         for budget in todays_budgets()
     ]
     return render(request, "frontend/queue_settings.html", {"policy": Policy.current(), "queues": queues})
@@ -134,7 +134,7 @@ def remove_queue(request: Request, pk: int) -> HttpResponse:
 
 
 def _form_page(request: Request, queue: Queue | None, form: QueueForm) -> HttpResponse:
-    columns = conditions.queue_vocabulary().columns
-    names = [columns.spelling(column) for column in columns.all]
+    of_sources = [vocabulary.columns for vocabulary in conditions.queue_vocabularies().values()]
+    names = list(dict.fromkeys(columns.spelling(column) for columns in of_sources for column in columns.all))
     context = {"queue": queue, "form": form, "fewest_timed": FEWEST_TIMED, "names": names}
     return render(request, "frontend/queue_form.html", context)

@@ -12,10 +12,10 @@ from graphml.clock import DAY, WEEK
 from graphml.columnar.chains import NO_CELL, Chains
 from graphml.columnar.marks import LATEST, Marks
 from graphml.columnar.table import NEVER, Lines
-from graphml.expressions.values import Floats
+from graphml.expressions.values import Bools, Floats
 from graphml.history.events import NO_ENTITY, Ints
 from graphml.history.jit import helper, inlined, kernel
-from graphml.history.layout import HUB_TRANSACTIONS, HUB_WINDOW, TIES, link_table, party_link
+from graphml.history.layout import HUB_TRANSACTIONS, HUB_WINDOW, party_link
 from graphml.history.schema import Schema
 
 # An entity that was found to be a hub, and between which times and seqs a row sees the same lines of it.
@@ -26,8 +26,10 @@ KNOWN_HUBS = 1 << 16
 class Graph(NamedTuple):
     """What a walk over ties reads, and its working memory."""
 
-    ties: NDArray[np.bool_]  # by link
-    parties: NDArray[np.bool_]  # by link: whether it has the payer's type
+    sources: Bools  # see `source_mask`
+    payers: Ints  # by source: its payer's link
+    ties: Bools  # by link
+    parties: Bools  # by link: whether it has the type of its source's payer
     benign: Marks
     met: Ints  # by entity: the last visit that followed it
     counted: Ints  # and the last that counted it
@@ -37,14 +39,23 @@ class Graph(NamedTuple):
     hubs: NDArray[np.void]  # by a hash of entity and week. For rows that are all stored already, or else empty
 
 
+def source_mask(schema: Schema, sources: tuple[int, ...]) -> Bools:
+    """By source, whether its lines are read. The last place is for NO_SOURCE."""
+    mask = np.zeros(len(schema.sources) + 1, np.bool_)
+    mask[list(sources)] = True
+    return mask
+
+
 def new_graph(schema: Schema, benign: Marks, entities: int) -> Graph:
-    party = schema.links[party_link(schema)].type
-    parties = np.array([link.type == party for link in schema.links])
+    """It reads no source until it is given `sources`."""
+    payers = {source.name: party_link(schema, source.name) for source in schema.sources}
+    parties = np.array([link.type == schema.links[payers[link.source]].type for link in schema.links])
+    # Paying the same shop ties nobody together. Nor does a near link, which a rule has to ask for.
+    ties = (parties | [link.role != "payee" for link in schema.links]) & [not link.near for link in schema.links]
     met, counted, visit = (np.zeros(length, np.int64) for length in (entities, entities, 1))
     own, others = (np.zeros(HUB_TRANSACTIONS + 1, np.int64) for _ in range(2))
-    return Graph(
-        link_table(schema)[:, TIES] > 0, parties, benign, met, counted, visit, own, others, np.zeros(0, KNOWN_HUB)
-    )
+    by_source = source_mask(schema, ()), np.array([*payers.values(), 0])
+    return Graph(*by_source, ties, parties, benign, met, counted, visit, own, others, np.zeros(0, KNOWN_HUB))
 
 
 @inlined
@@ -54,13 +65,15 @@ def _is_before(lines: Lines, line: int, row: int) -> bool:
 
 
 @inlined
-def _is_seen(lines: Lines, line: int, row: int) -> bool:
+def _is_seen(lines: Lines, sources: Bools, line: int, row: int) -> bool:
     holds = lines.since[line] <= lines.seq[row] < lines.until[line]
-    return bool(holds and not lines.voided[line] and _is_before(lines, line, row))
+    return bool(holds and sources[lines.source[line]] and not lines.voided[line] and _is_before(lines, line, row))
 
 
 @kernel
-def read_days(lines: Lines, chains: Chains, rows: Ints, link: int, since_first: bool, out: Floats) -> int:
+def read_days(
+    lines: Lines, chains: Chains, sources: Bools, rows: Ints, link: int, since_first: bool, out: Floats
+) -> int:
     """Days since the entity's first line or its previous one. Returns the steps that it took."""
     links, steps = lines.entities.shape[1], 0
     for at, row in enumerate(rows):
@@ -69,9 +82,9 @@ def read_days(lines: Lines, chains: Chains, rows: Ints, link: int, since_first: 
         if entity == NO_ENTITY:
             continue
         cell = chains.oldest[entity] if since_first else chains.before[own]
-        while cell != NO_CELL and cell != own and not _is_seen(lines, cell // links, row):
+        while cell != NO_CELL and cell != own and not _is_seen(lines, sources, cell // links, row):
             cell, steps = chains.after[cell] if since_first else chains.before[cell], steps + 1
-        if cell != NO_CELL:
+        if cell != NO_CELL and sources[lines.source[cell // links]]:
             out[at] = (lines.time[row] - lines.time[cell // links]) / DAY
     return steps
 
@@ -91,7 +104,7 @@ def _is_marked(marks: Marks, entity: int, lines: Lines, row: int) -> bool:
 
 
 @helper
-def _recent(lines: Lines, chains: Chains, start: int, row: int, out: Ints) -> tuple[int, int]:
+def _recent(lines: Lines, chains: Chains, sources: Bools, start: int, row: int, out: Ints) -> tuple[int, int]:
     """The lines of a cell's entity that a row sees in the last HUB_WINDOW, and the steps. A hub's fill `out`."""
     links, found, steps = lines.entities.shape[1], 0, 0
     for onwards in (False, True):
@@ -103,7 +116,7 @@ def _recent(lines: Lines, chains: Chains, start: int, row: int, out: Ints) -> tu
             is_first = True  # of the line's links that have the entity
             for link in range(cell - line * links):
                 is_first &= lines.entities[line, link] != lines.entities[line, cell - line * links]
-            if is_first and _is_seen(lines, line, row):
+            if is_first and _is_seen(lines, sources, line, row):
                 out[found], found = line, found + 1
             cell, steps = chains.after[cell] if onwards else chains.before[cell], steps + 1
     return found, steps
@@ -113,7 +126,7 @@ def _recent(lines: Lines, chains: Chains, start: int, row: int, out: Ints) -> tu
 def _recent_or_hub(lines: Lines, chains: Chains, graph: Graph, start: int, row: int, out: Ints) -> tuple[int, int]:
     """As `_recent`, but a hub's lines may be left out of `out`."""
     if not len(graph.hubs):
-        return _recent(lines, chains, start, row, out)
+        return _recent(lines, chains, graph.sources, start, row, out)
     links, time = lines.entities.shape[1], lines.time[row]
     entity = lines.entities[start // links, start % links]
     hub = graph.hubs[(entity * 40_503 + time // WEEK) % len(graph.hubs)]
@@ -123,7 +136,7 @@ def _recent_or_hub(lines: Lines, chains: Chains, graph: Graph, start: int, row: 
         and hub["since"] <= lines.seq[row] < hub["until"]
     ):
         return len(out), 1
-    found, steps = _recent(lines, chains, start, row, out)
+    found, steps = _recent(lines, chains, graph.sources, start, row, out)
     if found == len(out):
         hub["entity"], hub["after"], hub["before"], hub["since"], hub["until"] = entity, -NEVER, NEVER, 0, NEVER
         for line in out:
@@ -134,8 +147,8 @@ def _recent_or_hub(lines: Lines, chains: Chains, graph: Graph, start: int, row: 
 
 
 @helper
-def _count_payer(lines: Lines, graph: Graph, line: int, link: int) -> int:
-    party = lines.entities[line, link]
+def _count_payer(lines: Lines, graph: Graph, line: int) -> int:
+    party = lines.entities[line, graph.payers[lines.source[line]]]
     if party == NO_ENTITY or graph.counted[party] == graph.visit[0]:
         return 0
     graph.counted[party] = graph.visit[0]
@@ -149,7 +162,6 @@ def read_ties(
     graph: Graph,
     rows: Ints,
     link: int,
-    payer: int,
     marks: Marks,
     labels: Marks,
     wants_size: bool,
@@ -179,7 +191,7 @@ def read_ties(
             continue
         for line in graph.own[: found + 1]:
             if wants_size:
-                out[at] += _count_payer(lines, graph, line, payer)
+                out[at] += _count_payer(lines, graph, line)
             for tie in range(len(graph.ties)):
                 other, steps = lines.entities[line, tie], steps + 1
                 if not graph.ties[tie] or other == NO_ENTITY or graph.met[other] == graph.visit[0]:
@@ -200,5 +212,5 @@ def read_ties(
                     out[at] = 1
                     continue
                 for each in graph.others[:shared]:
-                    out[at] += _count_payer(lines, graph, each, payer)
+                    out[at] += _count_payer(lines, graph, each)
     return steps

@@ -26,16 +26,16 @@ class Marks(NamedTuple):
 NO_MARKS = Marks._make(np.zeros(0, np.int64) for _ in Marks._fields)
 
 
-def fraud_marks(table: Table) -> Marks:
+def fraud_marks(table: Table, sources: tuple[int, ...]) -> Marks:
     facts = table.facts
     labels = facts[(facts["channel"] == LABEL) & table.lines.suspected.take(facts["target"], mode="clip")]
-    return row_marks(table, labels)
+    return row_marks(table, labels, sources)
 
 
-def row_marks(table: Table, facts: NDArray[np.void]) -> Marks:
-    """Each row that is BAD by these facts counts once for each entity that it first had."""
+def row_marks(table: Table, facts: NDArray[np.void], sources: tuple[int, ...]) -> Marks:
+    """Each row of the sources that is BAD by these facts counts once for each entity that it first had."""
     lines = table.lines
-    steps = _steps(facts[~lines.voided[facts["target"]]], BAD)
+    steps = _steps(facts[~lines.voided[facts["target"]] & np.isin(lines.source[facts["target"]], sources)], BAD)
     entities = np.sort(lines.entities[steps.entity, :-1], axis=1)
     is_new = np.diff(entities, axis=1, prepend=NO_ENTITY) != 0
     times, seqs = lines.time[steps.entity], lines.seq[steps.entity]

@@ -16,7 +16,7 @@ from graphml.history.jit import helper, inlined, kernel
 
 COUNT, TOTAL, DISTINCT = range(3)
 # A plan has a row for each window. From WHERE on, each column names an *input*: a link, or after those a term.
-FUNCTION, WITHIN, WHERE, OWN_WHERE, VALUE, BY = range(6)
+FUNCTION, WITHIN, SOURCE, WHERE, OWN_WHERE, VALUE, BY = range(7)
 ON = BY + MOST_KEYS  # each has that many columns
 NO_INPUT = -1
 KEY, WHOLE, PART = range(3)  # of a slot, which is free if its key is 0
@@ -106,7 +106,7 @@ def _key(lines: Lines, sums: Sums, window: int, line: int, side: int) -> int:
 def _count(lines: Lines, sums: Sums, window: int, line: int, sign: int, where: int) -> None:
     """Put a line into a window's sums, or take it out. `where` is WHERE or OWN_WHERE."""
     plan = sums.plan[window]
-    if plan[where] != NO_INPUT and not _input(lines, sums, line, plan[where]):
+    if lines.source[line] != plan[SOURCE] or (plan[where] != NO_INPUT and not _input(lines, sums, line, plan[where])):
         return
     key = _key(lines, sums, window, line, ON)
     value = 0 if plan[VALUE] == NO_INPUT else _input(lines, sums, line, plan[VALUE])

@@ -100,7 +100,8 @@ class RunningWindows:
         unused = [None] * (MOST_KEYS - len(window.by))
         wheres = input_of(window.where), input_of(window.where, is_own=True)
         others = map(input_of, [window.value, *window.by, *unused, *window.on, *unused])
-        return [_FUNCTIONS[window.function], length_of(window), *wheres, *others]
+        source = self.table.schema.source_number(window.source)
+        return [_FUNCTIONS[window.function], length_of(window), source, *wheres, *others]
 
     def _make_room(self, needed: int) -> None:
         if 4 * needed > 3 * len(self._sums.slots):

@@ -37,6 +37,7 @@ class Lines(NamedTuple):
     suspected: NDArray[np.bool_]  # on a first line: some label has called it fraud
     amount: NDArray[np.float64]
     result: NDArray[np.int8]
+    source: NDArray[np.int16]  # its place in the schema's sources
     entities: NDArray[np.int32]  # [lines, links + 1]. On the last link, all lines have the entity 0
 
 
@@ -53,7 +54,7 @@ def with_room(array: NDArray[Any], length: int, blank: int = 0) -> NDArray[Any]:
 class Table:
     def __init__(self, schema: Schema) -> None:
         self.schema, self.count, self.cutoff = schema, 0, 0
-        kinds = [*[np.int64] * 5, *[np.int32] * 2, *[np.bool_] * 3, np.float64, np.int8]
+        kinds = [*[np.int64] * 5, *[np.int32] * 2, *[np.bool_] * 3, np.float64, np.int8, np.int16]
         self.lines = Lines._make([*(np.zeros(0, kind) for kind in kinds), np.zeros((0, len(schema.links) + 1), "i4")])
         self._facts, self._fact_count = np.zeros(0, LOGGED_FACT), 0
         self.relinkings = 0  # how often a correction has changed the entities of earlier lines
@@ -78,7 +79,13 @@ class Table:
         """If the term is nothing but an entity."""
         if term.column is None or term.column.origin != "entity":
             return None
-        return [link.name for link in self.schema.links].index(term.column.name)
+        return [link.name for link in self.schema.links].index(term.column.link)
+
+    def of_source(self, lines: Ints, source: str | None) -> Ints:
+        """Those of some lines that are of one source."""
+        if len(self.schema.sources) == 1:
+            return lines
+        return lines[self.lines.source[lines] == self.schema.source_number(source)]
 
     def in_time_order(self) -> Ints:
         """All lines, by time and seq. The array is reordered when late ones are appended."""
@@ -180,14 +187,14 @@ class Table:
             since = np.where(imported[:, 0].searchsorted(since, "right") > imported[:, 1].searchsorted(since), 0, since)
         self._add_values(places, rows)
         lines.seq[places], lines.time[places], lines.since[places] = rows.seq, rows.time, since
-        lines.previous[places] = NO_LINE
+        lines.previous[places], lines.source[places] = NO_LINE, rows.source
 
     def _add_amendments(self, places: Ints, amended: Amendments, count: int) -> None:
         lines = self.lines
         self._add_values(places, amended)
         firsts = lines.event[:count].searchsorted(amended.target)
         lines.seq[places], lines.time[places], lines.since[places] = amended.target, lines.time[firsts], amended.seq
-        lines.corrects[places] = amended.cause != UPDATE
+        lines.corrects[places], lines.source[places] = amended.cause != UPDATE, lines.source[firsts]
         for some in _in_rounds(np.arange(len(places)), firsts):
             replaced = lines.latest[firsts[some]]
             lines.previous[places[some]], lines.until[replaced] = replaced, amended.seq[some]
@@ -228,8 +235,8 @@ class LineRows(Rows):
     lines: Ints
 
     @abstractmethod
-    def with_past(self, by: int, on: int, within: int) -> "LineRows":
-        """The lines that `chains.gather` finds for these, or more, by time and seq. Then these, as pending."""
+    def with_past(self, by: int, on: int, within: int, source: str | None) -> "LineRows":
+        """A source's lines that `chains.gather` finds for these, or more, by time and seq. Then these, as pending."""
 
     @abstractmethod
     def others(self, lines: Ints, are_pending: bool) -> "LineRows":

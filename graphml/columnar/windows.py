@@ -86,7 +86,7 @@ def _contents(window: Window, asked: LineRows) -> _Contents:
     pairs = [(asked.table.link_of(by), asked.table.link_of(on)) for by, on in zip(window.by, window.on, strict=True)]
     everything = len(asked.table.schema.links)
     links = next(((by, on) for by, on in pairs if by is not None and on is not None), (everything, everything))
-    rows = asked.with_past(*links, length_of(window))
+    rows = asked.with_past(*links, length_of(window), window.source)
     reading = Reading(rows)
 
     def values_of(term: Term) -> Floats | Texts | Bools | Ints:
@@ -102,6 +102,8 @@ def _contents(window: Window, asked: LineRows) -> _Contents:
             keys = part if keys is None else paired(*_end_to_end(keys, part))
         keys = np.zeros(len(rows), np.int64) if keys is None else keys
         counts = keys[-len(rows) :] != BLANK
+        # A row counts in its own window only if it is of that source.
+        counts[-len(asked) :] &= rows.table.lines.source[asked.lines] == rows.table.schema.source_number(window.source)
         if window.where:
             counts &= window.where.run(reading)
         values: Ints | Floats = _NONE

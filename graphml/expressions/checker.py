@@ -15,8 +15,8 @@ from graphml.data.canonical_names import masked_whole, quoted
 from graphml.data.mapping_parts import duration_micros
 from graphml.errors import InputError
 from graphml.expressions import arithmetic, comparisons
-from graphml.expressions.columns import LABEL, RESULT, SCORE, Column, Kind
-from graphml.expressions.errors import ExpressionError
+from graphml.expressions.columns import AMOUNT, CURRENCY, LABEL, RESULT, SCORE, Column, Kind
+from graphml.expressions.errors import ExpressionError, closest
 from graphml.expressions.mistakes import quiet_mistake
 from graphml.expressions.parts import TEXTS, Checking, Part, column_term, combined, made, shared, written
 from graphml.expressions.row_calls import row_call
@@ -48,7 +48,8 @@ def check_condition(text: str, vocabulary: Vocabulary) -> Condition:
     checker = _Checker(Checking(parsed, vocabulary))
     checker.check_size()
     whole = checker.checking.truth(checker.walk(parsed.tree))
-    return Condition(checker.text_to_store(), whole.term, tuple(checker.questions), frozenset(checker.lists))
+    questions, lists = tuple(checker.questions), frozenset(checker.lists)
+    return Condition(checker.text_to_store(), whole.term, questions, lists, vocabulary.columns.source)
 
 
 class _Checker(Walker[Part]):
@@ -56,10 +57,15 @@ class _Checker(Walker[Part]):
 
     def __init__(self, checking: Checking) -> None:
         super().__init__(checking.parsed)
-        self.checking, self.vocabulary = checking, checking.vocabulary
+        self.checking, self._own = checking, checking.vocabulary
         self.questions: dict[Window | EntityFact, None] = {}
         self.lists: set[str] = set()
         self._in_window: str | None = None  # which of its arguments is being read
+
+    @property
+    def vocabulary(self) -> Vocabulary:
+        """That of the condition's own source, but within a window on another."""
+        return self.checking.vocabulary
 
     def check_size(self) -> None:
         level, parts, constants = [self.parsed.tree], 0, 0
@@ -92,7 +98,10 @@ class _Checker(Walker[Part]):
     def column(self, node: ast.expr, name: str, in_quotes: bool) -> Part:
         if not in_quotes and name.lower() in TRUTHS:
             return self.constant(node, TRUTHS[name.lower()])
-        if (column := self.vocabulary.columns.find(name, in_quotes)) is None:
+        column = self.vocabulary.columns.find(name, in_quotes)
+        if self._in_window == "implied on":
+            column = self._counterpart(node, self._own.columns.find(name, in_quotes), column)
+        if column is None:
             raise self._no_column(node, name)
         if self._in_window:
             self._check_in_window(node, column)
@@ -226,28 +235,58 @@ class _Checker(Walker[Part]):
         if entity is None or entity.origin != "entity":
             entities = ", ".join(columns.spelling(each) for each in columns.all if each.origin == "entity")
             raise self.parsed.error(node, f"{name} takes one of the mapping's entities: {entities or 'it has none'}.")
-        return EntityFact(name, entity)
+        read = list(map(self._source, self.choices(node.keywords[0].value))) if node.keywords else [self._own]
+        if not any(each.columns.counterparts(entity, columns) for each in read):
+            raise self.parsed.error(node, _lacks_type(read[0], entity))
+        return EntityFact(name, entity, tuple(sorted({each.columns.source for each in read}, key=str)))
+
+    def _source(self, node: ast.expr) -> Vocabulary:
+        sources = self._own.sources or {self._own.source_name: self._own}
+        typed = node.value if isinstance(node, ast.Constant) and isinstance(node.value, str) else None
+        if typed in sources:
+            return sources[typed]
+        meant = closest(typed or self.parsed.source(node), sources)
+        problem = "`source` is a source's name in quotes." if typed is None else f"There is no source {quoted(typed)}."
+        listing = "" if meant else f" There are: {', '.join(sources)}."
+        raise self.parsed.error(node, problem + listing, meant and text_literal(meant))
+
+    def _counterpart(self, node: ast.expr, own: Column | None, namesake: Column | None) -> Column | None:
+        """The column of a window's source in which one of the row's is looked for."""
+        if own is None or own.origin != "entity":
+            return namesake
+        columns = self.vocabulary.columns
+        if not (found := columns.counterparts(own, self._own.columns)):
+            raise self.parsed.error(node, _lacks_type(self.vocabulary, own))
+        if found[1:]:
+            choices = " or ".join(f"on={columns.spelling(each)}" for each in found)
+            source = quoted(self.vocabulary.source_name)
+            raise self.parsed.error(node, f"The source {source} has several entities of this type. Add {choices}.")
+        return found[0]
 
     def _window(self, node: ast.Call, name: Any) -> Window:
         named = {each.arg: each.value for each in node.keywords}
-        if "source" in named:
-            raise self.parsed.error(named["source"], "All transactions are of one source here, so leave `source` out.")
+        counted = self._source(named["source"]) if "source" in named else self._own
         if "within" not in named:
             meant = self.parsed.source(node)[:-1].rstrip(", ") + ", " * bool(named or node.args) + 'within="1d")'
             raise self.parsed.error(node, f"{name} needs to know how far back to look.", meant)
         self._in_window = "value"
+        by = self._keys(named.get("by"))
+        self.checking.vocabulary = counted
         value = self.walk(node.args[0]) if node.args else None
         value = self.checking.number(value) if value and name == "total" else value and self._caseless(value)
-        by = self._keys(named.get("by"))
-        on = self._keys(named["on"]) if "on" in named else by
+        if "on" in named or counted is self._own:
+            on = self._keys(named["on"]) if "on" in named else by
+        else:
+            self._in_window = "implied on"
+            on = self._keys(named.get("by"))
         if [_type_of(each) for each in on] != [_type_of(each) for each in by]:
-            raise self.parsed.error(
-                named["on"], "`on` needs the same type of value as `by`, or they would never match."
-            )
+            problem = "`on` needs the same type of value as `by`, or they would never match."
+            raise self.parsed.error(named.get("on", node), problem)
         self._in_window = "where"
         where = self.checking.truth(self.walk(named["where"])).term if "where" in named else None
-        self._in_window = None
-        return Window(name, value.term if value else None, by, on, self._duration(named["within"]), where)
+        self._in_window, self.checking.vocabulary = None, self._own
+        within = self._duration(named["within"])
+        return Window(name, value.term if value else None, by, on, within, where, counted.columns.source)
 
     def _keys(self, node: ast.expr | None) -> tuple[Term, ...]:
         parts = list(map(self.walk, self.choices(node))) if node else []
@@ -288,7 +327,20 @@ class _Checker(Walker[Part]):
         if name.lower() in _BLANK_WORDS:
             return self.parsed.error(node, "A blank is tested with is_blank(x).")
         before = self.parsed.text[: self.parsed.span(node)[0]]
-        problem, meant = f"There is no column {quoted(name)}.", columns.meant(name)
+        source = f"The source {quoted(self.vocabulary.source_name)}"
+        if name.lower() in (AMOUNT.name, CURRENCY.name) and not columns.moves_money:
+            return self.parsed.error(node, f"{source} has no {name.lower()}: its rows are events that move no money.")
+        others = self.vocabulary.sources
+        problem = (
+            f"{source} has no column {quoted(name)}." if len(others) > 1 else f"There is no column {quoted(name)}."
+        )
+        if self._in_window == "implied on":
+            return self.parsed.error(node, f"{problem} Say with `on` where its rows have that value.")
+        if owner := next((each for each in others if others[each].columns.find(name, True)), None):
+            window = f'count(by=payer, within="1h", source={text_literal(owner)}, where=…)'
+            hint = "" if self._in_window else f", whose rows a window can count: {window}"
+            return self.parsed.error(node, f"{problem} It is one of {quoted(owner)}{hint}.")
+        meant = columns.meant(name)
         if name in FUNCTIONS and not meant:
             return self.parsed.error(node, f"{name} is a function, as in {FUNCTIONS[name].example}.")
         if not meant and re.search(r"(?:[=!]=|\bin\s*+[(\[][^)\]]*+)\s*+$", before[-200:]):
@@ -296,6 +348,10 @@ class _Checker(Walker[Part]):
         names = [columns.spelling(column) for column in columns.all]
         listing = "" if meant else f" There are: {', '.join(names[:40])}{', and more' * bool(names[40:])}."
         return self.parsed.error(node, problem + listing, meant)
+
+
+def _lacks_type(vocabulary: Vocabulary, entity: Column) -> str:
+    return f"The source {quoted(vocabulary.source_name)} has no entity of the type {entity.entity_type}."
 
 
 def _type_of(key: Term) -> str:

@@ -1,7 +1,7 @@
 """The columns that a condition can name, and the kinds of value that they and its other parts have."""
 
 import keyword
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum
 from typing import Literal
 
@@ -9,6 +9,7 @@ from graphml.data.canonical_names import column_key
 from graphml.data.mapping import Mapping
 from graphml.expressions.errors import closest
 from graphml.expressions.syntax import TRUTHS, text_literal
+from graphml.history.schema import link_name
 from graphml.results import COMPLETED, DECLINED, PENDING
 
 WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
@@ -26,13 +27,14 @@ class Kind(Enum):
 
 @dataclass(frozen=True)
 class Column:
-    name: str  # a link's or a feature's name as it is stored, or a built-in one
+    name: str  # an entity's or a feature's name in its mapping, or a built-in one
     kind: Kind
     origin: Literal["built-in", "entity", "feature", "alert"] = "built-in"
     entity_type: str = ""
     words: tuple[str, ...] = ()  # all that it can hold, where that is known
     is_share: bool = False  # from 0 to 1
     known_later: bool = False  # than the payment is decided, so a rule can't read its own row's
+    link: str = field(default="", repr=False)  # an entity's, by its name among all sources' links
 
 
 ID = Column("id", Kind.TEXT)
@@ -48,15 +50,20 @@ WEEKDAY = Column("weekday", Kind.TEXT, words=WEEKDAYS)
 
 
 class Columns:
-    """A mapping's columns by name. A feature that shares a built-in column's name is reached by `col("name")`."""
+    """One source's columns by name. A feature that shares a built-in column's name is reached by `col("name")`."""
 
     def __init__(self, mapping: Mapping | None, feature_columns: list[str], extra: tuple[Column, ...] = ()) -> None:
         links = mapping.entities if mapping else {}
+        self.source = mapping.source if mapping else None
+        self.moves_money = mapping is None or mapping.moves_money
         # PostgreSQL doesn't keep the order of a stored mapping's keys.
         names = sorted(links, key=lambda name: (links[name].role != "payer", links[name].role != "payee", name))
-        entities = [Column(name, Kind.TEXT, "entity", links[name].type) for name in names]
+        entities = [
+            Column(name, Kind.TEXT, "entity", links[name].type, link=link_name(self.source, name)) for name in names
+        ]
+        self._roles = {entity: (links[entity.name].role, links[entity.name].of or "payer") for entity in entities}
         features = [Column(name, Kind.CELL, "feature") for name in feature_columns]
-        money = [AMOUNT, CURRENCY] if mapping and mapping.currency else [AMOUNT]
+        money = [AMOUNT, CURRENCY] if mapping and mapping.currency else [AMOUNT] * self.moves_money
         built_in = [ID, TIME, *money, RESULT, SCORE, LABEL, HOUR, WEEKDAY] if mapping else []
         self.all = [*extra, *built_in, *entities, *features]
         self.payer = next((entity for entity in entities if links[entity.name].role == "payer"), None)
@@ -70,6 +77,12 @@ class Columns:
 
     def find(self, name: str, in_quotes: bool = False) -> Column | None:
         return (self._in_quotes if in_quotes else self._bare).get(column_key(name))
+
+    def counterparts(self, entity: Column, of: "Columns") -> list[Column]:
+        """This source's entities of the type of another source's. Of several, one with its name or else its role."""
+        typed = [each for each in self._roles if each.entity_type == entity.entity_type]
+        named = [each for each in typed if column_key(each.name) == column_key(entity.name)]
+        return named or [each for each in typed if self._roles[each] == of._roles[entity]] or typed
 
     def meant(self, name: str) -> str | None:
         """The spelling of the column that a name which is none may stand for."""

@@ -83,7 +83,10 @@ def column_term(column: Column, zone: str) -> Term:
         time = column_term(TIME, zone).run
         key, read = f"{column.name}:{zone}", lambda reading: of_time(time(reading), zone)
     else:
-        key, read = f"{column.origin}:{column.name!r}", lambda reading: reading.own(reading.rows.column(column))
+        key, read = (
+            f"{column.origin}:{column.link or column.name!r}",
+            lambda reading: reading.own(reading.rows.column(column)),
+        )
     return shared(Part(ast.Name(column.name), Term(key, column.kind, read, column, frozenset([column])))).term
 
 

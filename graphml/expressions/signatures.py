@@ -18,7 +18,7 @@ class Signature(NamedTuple):
     keywords: tuple[str, ...] = ()
 
 
-_WINDOW = ("by", "within", "where", "on", "source")
+_WINDOW, _FACT = ("by", "within", "where", "on", "source"), ("source",)
 # These read one row alone, so derived columns have them too.
 ROW_FUNCTIONS = {
     "col": Signature("t", 'col("From Bank")', "a column with any name"),
@@ -48,18 +48,18 @@ ROW_FUNCTIONS = {
     "bin": Signature("v", "bin(card)", "the first six digits of a card that is written as 411111******1111"),
 }
 WINDOWS = {
-    "count": Signature("", 'count(by=user, within="1h")', "how many transactions", _WINDOW),
+    "count": Signature("", 'count(by=user, within="1h")', "how many rows", _WINDOW),
     "total": Signature("v", 'total(amount, by=user, within="1d")', "the sum of a number over them", _WINDOW),
     "distinct": Signature("v", 'distinct(card, by=device, within="1h")', "how many different values", _WINDOW),
 }
 # With no argument, these are of the payer.
 ENTITY_FACTS = {
-    "age": Signature("v?", "age(user)", "days since the entity's first transaction"),
-    "idle": Signature("v?", "idle(user)", "days since its previous transaction, and blank on its first"),
-    "known_fraud": Signature("v?", "known_fraud(device)", "how many of its earlier transactions were known as fraud"),
-    "tied_to_fraud": Signature("v?", "tied_to_fraud(user)", "whether it is tied to known fraud"),
-    "tied_to_ring": Signature("v?", "tied_to_ring(user)", "whether it is tied to a confirmed ring"),
-    "cluster_size": Signature("v?", "cluster_size(user)", "the size of its cluster"),
+    "age": Signature("v?", "age(user)", "days since the entity's first row", _FACT),
+    "idle": Signature("v?", "idle(user)", "days since its previous row, and blank on its first", _FACT),
+    "known_fraud": Signature("v?", "known_fraud(device)", "how many of its earlier rows were known as fraud", _FACT),
+    "tied_to_fraud": Signature("v?", "tied_to_fraud(user)", "whether it is tied to known fraud", _FACT),
+    "tied_to_ring": Signature("v?", "tied_to_ring(user)", "whether it is tied to a confirmed ring", _FACT),
+    "cluster_size": Signature("v?", "cluster_size(user)", "the size of its cluster", _FACT),
 }
 FUNCTIONS = {
     **ROW_FUNCTIONS,

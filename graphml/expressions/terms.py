@@ -82,9 +82,9 @@ class Term:
 class Window:
     """`count`, `total` or `distinct` over the rows less than `within` old, up to and with the row itself.
 
-    It covers those whose `on` equals this row's `by`, and for which `where` holds. There, the row's own result is
-    pending, and another's is what was known at this row's time. A blank `by` gives a blank, and a blank `value` adds
-    nothing. No term here holds a window, a list, the score or the label.
+    It covers those of its source whose `on` equals this row's `by`, and for which `where` holds. There, the row's own
+    result is pending, and another's is what was known at this row's time. A blank `by` gives a blank, and a blank
+    `value` adds nothing. No term here holds a window, a list, the score or the label.
     """
 
     function: Literal["count", "total", "distinct"]
@@ -93,6 +93,7 @@ class Window:
     on: tuple[Term, ...]  # the same as `by`, unless the expression says otherwise
     within: int  # microseconds
     where: Term | None
+    source: str | None = None  # whose rows it covers and whose columns all but `by` read. None is the first
 
     @cached_property
     def key(self) -> str:
@@ -106,6 +107,7 @@ class EntityFact:
 
     function: Literal["age", "idle", "known_fraud", "tied_to_fraud", "tied_to_ring", "cluster_size"]
     entity: Column
+    sources: tuple[str | None, ...] = (None,)  # whose rows it reads. None is the first
 
 
 @dataclass(frozen=True)
@@ -116,6 +118,7 @@ class Condition:
     term: Term
     questions: tuple[Window | EntityFact, ...] = ()
     lists: frozenset[str] = frozenset()
+    source: str | None = None  # whose rows it is about. None is the first
 
     @property
     def columns(self) -> frozenset[Column]:

@@ -1,9 +1,10 @@
-"""What a condition is checked against: the columns, lists and stored values of an installation."""
+"""What a condition is checked against: one source's columns and stored values, and the named lists."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from graphml.expressions.columns import Column, Columns
+from graphml.history.schema import FIRST_SOURCE
 
 
 @dataclass
@@ -14,6 +15,8 @@ class Vocabulary:
     timezone: str = "UTC"
     hindsight: bool = False  # whether a row's own result and label may be read
     is_typed: bool = False  # by a person just now, so it may hold a card's number
+    sources: dict[str, "Vocabulary"] = field(default_factory=dict, repr=False, compare=False)  # see `join_sources`
+    source_name: str = FIRST_SOURCE
 
     def stored_value(self, column: Column, typed: str, any_case: bool = False) -> str:
         """A typed value as that column would hold it. `Unmatchable` if it could hold none like it."""
@@ -29,3 +32,9 @@ class Vocabulary:
     def list_name(self, typed: str, column: Column | None) -> str:
         """A named list's own name. An InputError if there is none, or it can't hold that column's values."""
         return typed
+
+
+def join_sources(vocabularies: dict[str, Vocabulary]) -> None:
+    """Let each of an installation's vocabularies reach the others, by their sources' names, for `source=`."""
+    for name, vocabulary in vocabularies.items():
+        vocabulary.source_name, vocabulary.sources = name, vocabularies

@@ -5,7 +5,7 @@ None names a transaction or a stretch of time, which the attack's next rows woul
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import combinations
 from typing import NamedTuple
@@ -31,6 +31,7 @@ from graphml.rule_search.cuts import Clause, cuts
 MOST_VALUES = 3  # after `in`
 _MOST_PIECES = 4  # of one column
 _MOST_COMPARED = 12  # features that are compared with one another
+_MOST_ELSEWHERE = 24
 _LONGEST_VALUE = 60
 _HABIT_DAYS = 4  # the hour is a habit of an attack that is seen on this many days
 # In clauses. An attacker changes a device or a name more easily than a way of working.
@@ -59,7 +60,8 @@ class Candidates:
         self._traits: list[Column] = []  # features of which the chosen rows share an uncommon value
 
     def of_the_row(self) -> Iterator[Clause]:
-        yield from cuts(self._name(AMOUNT), np.asarray(self._rows.column(AMOUNT)), self._chosen)
+        if self._vocabulary.columns.moves_money:
+            yield from cuts(self._name(AMOUNT), np.asarray(self._rows.column(AMOUNT)), self._chosen)
         if len(np.unique(self._times[self._chosen] // DAY)) >= _HABIT_DAYS:
             hours = column_term(HOUR, self._vocabulary.timezone).values(self._rows)
             first, last = np.quantile(hours[self._chosen], [0.02, 0.98], method="nearest").astype(int)
@@ -75,12 +77,13 @@ class Candidates:
                 text = f"{self._name(one)} != {self._name(other)}"
                 yield from self._checked(text, [text])
 
-    def of_history(self, amounts: Clause | None) -> Iterator[Clause]:
+    def of_history(self, amounts: Clause | None, elsewhere: Sequence[str]) -> Iterator[Clause]:
         """The most promising first, since each costs a look at history. Call `of_the_row` before.
 
         `amounts` is the clause on the amount that tells the chosen rows best. Some windows count only such rows.
+        Each of `elsewhere` is a `source=`, perhaps with a `where=`, for a window on the payer's rows there.
         """
-        for measure in self._measures(amounts):
+        for measure in self._measures(amounts, elsewhere):
             with suppress(InputError):
                 (question,) = check_condition(f"{measure.text} > 0", self._vocabulary).questions
                 for cut in cuts(measure.text, self._rows.history(question), self._chosen, least=measure.least):
@@ -91,7 +94,7 @@ class Candidates:
                         text, hits = f"{measure.where.text} and {text}", hits & measure.where.hits
                     yield Clause(text, measure.subject, hits, cut.price * measure.price)
 
-    def _measures(self, amounts: Clause | None) -> Iterator[_Measure]:
+    def _measures(self, amounts: Clause | None, elsewhere: Sequence[str]) -> Iterator[_Measure]:
         name, payer = self._name, self._vocabulary.columns.payer
         filled = [column for column in self._entities if any(self._own(column))]
         is_few = self._chosen.sum() < 6  # too few to tell what repeats
@@ -109,6 +112,8 @@ class Candidates:
 
         yield from map(age, filter(None, [payer]))
         for within in ("1h", "1d"):
+            for rows in elsewhere[:_MOST_ELSEWHERE] if payer else ():
+                yield _Measure(f'count(by=payer, within="{within}", {rows})', rows, 1)
             for key in keys:
                 yield window("count(", key, within)
                 most = 2 if key.origin == "entity" else 0

@@ -1,7 +1,7 @@
 """The search for conditions, on a weighted sample so that its time doesn't grow with history."""
 
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from itertools import takewhile
 
 import numpy as np
@@ -30,12 +30,17 @@ Places = NDArray[np.intp]
 
 
 def find_conditions(
-    rows: Rows, some_of: Callable[[Places], Rows], chosen: Bools, costs: Floats, vocabulary: Vocabulary
+    rows: Rows,
+    some_of: Callable[[Places], Rows],
+    chosen: Bools,
+    costs: Floats,
+    vocabulary: Vocabulary,
+    elsewhere: Sequence[str] = (),
 ) -> list[str]:
     """Conditions that differ in their main test, best first.
 
     `rows` are all there are, oldest first, and `some_of` gives those at some places. `costs` says how bad it is to hit
-    each row that isn't chosen, where 1 is for one that is known to be good.
+    each row that isn't chosen, where 1 is for one that is known to be good. `elsewhere` is as in `of_history`.
     """
     draws = np.random.default_rng(0).random(len(rows))
     chances = np.full(len(rows), min(SAMPLED / len(rows), 1))
@@ -61,7 +66,7 @@ def find_conditions(
         candidates, worth, cost = sample()
         clauses = _useful(_in_time(candidates.of_the_row()), worth, cost)
     amounts = next((clause for clause in clauses if clause.subject == vocabulary.columns.spelling(AMOUNT)), None)
-    clauses = _useful([*clauses, *_in_time(candidates.of_history(amounts))], worth, cost)
+    clauses = _useful([*clauses, *_in_time(candidates.of_history(amounts, elsewhere))], worth, cost)
     return _different_conditions(clauses, worth, cost) if clauses else []
 
 

@@ -6,11 +6,13 @@ from collections.abc import Iterator
 from django.db.models import QuerySet
 
 from graphml.errors import InputError
+from graphml.expressions.checker import check_condition
 from graphml.expressions.columns import Column
 from graphml.expressions.terms import Window
+from graphml.expressions.vocabulary import Vocabulary
 from investigations.alert_generation.triggers import raise_alerts
 from investigations.models import Trigger
-from scoring.conditions.parsing import current_columns, stored_condition
+from scoring.conditions.parsing import stored_vocabulary
 from scoring.conditions.rows import rows_of
 from scoring.db.bulk_sql import among
 from scoring.models import RuleAction, RuleHit, RulePeriod, RuleVersion, Transaction
@@ -55,10 +57,11 @@ def _trigger(period: RulePeriod, entity: int | None) -> Trigger:
 
 def _with_windows(version: RuleVersion, seqs: list[int]) -> dict[int | None, set[int]]:
     """The transactions to review, by the entity that their alert is about, or under None if each is its payer's."""
-    payer, rows = current_columns().payer, rows_of(seqs)
+    vocabulary = stored_vocabulary(source=version.rule.source_id)
+    payer, rows = vocabulary.columns.payer, rows_of(seqs)
     counted: dict[Column, list[set[int]]] = {}  # by the windows' `by`, the rows that they counted for each hit
     has_others = set[Column]()
-    for window, by, on in _telling_windows(version, payer):
+    for window, by, on in _telling_windows(version, vocabulary):
         # A pass-through's alert is about the account in the middle, though others paid some of its rows.
         has_others |= set() if by == on == payer else {by}
         earlier = counted.setdefault(by, [set() for _ in seqs])
@@ -72,14 +75,17 @@ def _with_windows(version: RuleVersion, seqs: list[int]) -> dict[int | None, set
         if (about := max(sizes, key=sizes.__getitem__, default=None)) is None:
             groups[None].add(seq)
         else:
-            groups[links[seq].get(about.name) if about in has_others else None] |= {seq, *counted[about][place]}
+            groups[links[seq].get(about.link) if about in has_others else None] |= {seq, *counted[about][place]}
     return groups
 
 
-def _telling_windows(version: RuleVersion, payer: Column | None) -> Iterator[tuple[Window, Column, Column]]:
+def _telling_windows(version: RuleVersion, vocabulary: Vocabulary) -> Iterator[tuple[Window, Column, Column]]:
     """Those whose rows are what the rule is about, with their `by` and `on`. Others may be of honest traffic."""
-    for window in stored_condition(version.when).questions:
-        if not isinstance(window, Window) or len(window.by) != 1:
+    own, payer = vocabulary.columns, vocabulary.columns.payer
+    # Another source's events are only the setting, and a verdict on the alert would label them.
+    sources = {own.source, *(each.columns.source for each in vocabulary.sources.values() if each.columns.moves_money)}
+    for window in check_condition(version.when, vocabulary).questions:
+        if not isinstance(window, Window) or len(window.by) != 1 or window.source not in sources:
             continue
         by, on = window.by[0].column, window.on[0].column
         if not (by and on and by.origin == on.origin == "entity" and by.entity_type == on.entity_type):

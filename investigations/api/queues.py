@@ -14,17 +14,16 @@ from investigations.api.serializers.queues import AlertThresholdSerializer, Queu
 from investigations.models import Policy, Queue
 from investigations.queues.actions import find_queue, remove_queue, save_queue, set_threshold
 from investigations.queues.budgets import todays_budgets
-from investigations.queues.conditions import queue_vocabulary
-from investigations.queues.simple_conditions import SimpleConditions
+from investigations.queues.conditions import queue_vocabularies, simple_parts
 
 MANAGE = Permission.MANAGE_QUEUES
 
 
 def _queues_now() -> dict[int, SimpleNamespace]:
-    columns = queue_vocabulary().columns
+    vocabularies = queue_vocabularies()
     return {
         each.queue.pk: SimpleNamespace(
-            **vars(each.queue), **vars(SimpleConditions.read(each.queue.when, columns)), today=each
+            **vars(each.queue), **vars(simple_parts(each.queue.when, vocabularies)), today=each
         )
         for each in todays_budgets()
     }
@@ -34,7 +33,7 @@ def _changes(queue: Queue, given: dict[str, Any]) -> dict[str, Any]:
     """A client may send back all that it read, and then the parts of the old condition must not undo its new one."""
     if "when" not in given:
         return given
-    parts = vars(SimpleConditions.read(queue.when, queue_vocabulary().columns))
+    parts = vars(simple_parts(queue.when, queue_vocabularies()))
     return {name: value for name, value in given.items() if name not in parts or value != parts[name]}
 
 

@@ -12,12 +12,14 @@ from rest_framework.response import Response
 from accounts.api.base import ApiView
 from accounts.roles import Permission
 from investigations.rules.backtest import backtest
-from investigations.transactions import current_schema
 from scoring.conditions.parsing import parse_condition
+from scoring.sources.mappings import mapping_of, required_version
+from scoring.sources.names import source_named
 
 
 class BacktestRequestSerializer(s.Serializer[Any]):
     when = s.CharField(trim_whitespace=False, help_text="A condition.")
+    source = s.CharField(required=False, help_text="By default, the first.")  # type: ignore[assignment]
     since = s.DateTimeField(
         allow_null=True, default=None, help_text="By default, all history. Without a zone, it is in the mapping's."
     )
@@ -54,7 +56,7 @@ class OverlapSerializer(s.Serializer[Any]):
 class BacktestExampleSerializer(s.Serializer[Any]):
     id = s.CharField()
     time = s.DateTimeField()
-    amount = s.FloatField()
+    amount = s.FloatField(allow_null=True)
     score = s.FloatField(allow_null=True)
     label = s.CharField()  # type: ignore[assignment]
     values = s.DictField(child=s.CharField(allow_null=True))
@@ -62,7 +64,8 @@ class BacktestExampleSerializer(s.Serializer[Any]):
 
 class BacktestSerializer(s.Serializer[Any]):
     when = s.CharField(source="condition.text", help_text="As a rule would store it.")
-    transactions = s.IntegerField()
+    source = s.CharField(source="history.source.name")  # type: ignore[assignment]
+    transactions = s.IntegerField(help_text="The source's rows in the period.")
     hits = s.IntegerField()
     frauds = s.IntegerField()
     legitimate = s.IntegerField()
@@ -89,9 +92,11 @@ class BacktestView(ApiView):
     @extend_schema("rules_backtest", request=BacktestRequestSerializer, responses=BacktestSerializer)
     def post(self, request: Request) -> Response:
         """What a condition would have hit. Nothing is changed."""
-        with timezone.override(current_schema().timezone):
+        source = source_named(self.body(BacktestRequestSerializer).get("source"))
+        with timezone.override(mapping_of(required_version(source)).timezone):
             asked = self.body(BacktestRequestSerializer)
-        return Response(BacktestSerializer(backtest(parse_condition(asked["when"]), asked["since"])).data)
+        test = backtest(parse_condition(asked["when"], source=source), asked["since"])
+        return Response(BacktestSerializer(test).data)
 
 
 urlpatterns = [path("rules/backtest", BacktestView.as_view())]

@@ -1,4 +1,4 @@
-"""The transactions that meet a filter, with their figures, groups, periods and order. It works on whole columns."""
+"""One source's rows that meet a filter, with their figures, groups, periods and order. It works on whole columns."""
 
 from dataclasses import dataclass
 from datetime import date
@@ -18,11 +18,11 @@ from investigations.explorer.facets import Facet, cells_of, compacted, taken
 from investigations.explorer.figures import Figures, Ledger
 from investigations.explorer.periods import Period, periods_of
 from investigations.explorer.query import Query
-from investigations.transactions import current_schema
 from scoring.conditions.parsing import current_columns
 from scoring.conditions.rows import all_rows
 from scoring.events.clock import newest_time
 from scoring.models import FRAUD, LEGITIMATE, Result
+from scoring.sources.mappings import mapping_of, required_version
 
 MOST_GROUPS = 100
 
@@ -51,10 +51,11 @@ class Exploration:
 
     def __init__(self, actor: User, query: Query, condition: Condition | None, upto: int | None = None) -> None:
         require(actor, Permission.READ_CASEWORK)
-        self.query, self.schema = query, current_schema()
-        self.columns: Columns = current_columns()
+        self.query, self.source = query, query.stored_source()
+        self.schema = mapping_of(required_version(self.source)).graph_schema
+        self.columns: Columns = current_columns(self.source)
         self._grouped, self._sorted = query.group_column(self.columns), query.sort_column(self.columns)
-        self._rows = rows = all_rows()
+        self._rows = rows = all_rows(source=self.columns.source)
         hits = np.flatnonzero(condition.hits(rows)) if condition else np.arange(len(rows))
         self.upto = int(rows.seqs.max(initial=0)) if upto is None else upto
         self.places = hits[rows.seqs[hits] <= self.upto]  # among all rows, so oldest first

@@ -1,4 +1,4 @@
-"""What a person asks of the explorer: a filter, a grouping and an order."""
+"""What a person asks of the explorer: a source, a filter, a grouping and an order."""
 
 from dataclasses import asdict, dataclass
 from urllib.parse import quote_plus
@@ -6,6 +6,9 @@ from urllib.parse import quote_plus
 from graphml.data.canonical_names import quoted
 from graphml.errors import InputError
 from graphml.expressions.columns import ID, Column, Columns
+from scoring.models import Source
+from scoring.sources.mappings import required_version
+from scoring.sources.names import source_named
 
 # The orders of groups, with their headings.
 RANKS = {"value": "Value", "count": "Count", "paid": "Paid", "fraud": "Fraud", "rate": "Fraud rate"}
@@ -18,6 +21,7 @@ class Query:
     group: str = ""
     rank: str = "count"
     sort: str = "-time"  # a leading minus puts the greatest first
+    source: str = ""  # its name, or none for the first
 
     def __post_init__(self) -> None:
         if self.rank not in RANKS:
@@ -26,6 +30,9 @@ class Query:
     def params(self) -> dict[str, str]:
         """Those that differ from the defaults."""
         return {name: value for name, value in asdict(self).items() if value != getattr(Query, name)}
+
+    def stored_source(self) -> Source:
+        return source_named(self.source or None) or required_version().source
 
     def group_column(self, columns: Columns) -> Column | None:
         return _named(self.group, groupable(columns), columns, "group") if self.group else None

@@ -17,6 +17,7 @@ from investigations.errors import StaleError
 from investigations.explorer.query import Query, check_fits_address
 from investigations.models import SavedView
 from scoring.conditions.parsing import current_columns, parse_condition, stored_condition
+from scoring.models import SourceRef, source_pk
 from scoring.typed_text import checked_text
 
 LONGEST_NAME = 100
@@ -25,11 +26,15 @@ MOST_VIEWS = 100  # of one person
 
 def views_of(user: User) -> QuerySet[SavedView]:
     """Their own, and those that are shared."""
-    return SavedView.objects.filter(Q(owner=user) | Q(shared=True)).select_related("owner").order_by("name", "pk")
+    return (
+        SavedView.objects.filter(Q(owner=user) | Q(shared=True))
+        .select_related("owner", "source")
+        .order_by("name", "pk")
+    )
 
 
 def query_of(view: SavedView) -> Query:
-    return Query(view.when, view.group, view.rank, view.sort)
+    return Query(view.when, view.group, view.rank, view.sort, view.source.mapping_name or "")
 
 
 def fault_of(view: SavedView, vocabulary: Vocabulary) -> str:
@@ -44,13 +49,13 @@ def fault_of(view: SavedView, vocabulary: Vocabulary) -> str:
     return ""
 
 
-def read_filter(user: User, text: str) -> Condition | None:
+def read_filter(user: User, text: str, source: SourceRef = None) -> Condition | None:
     """A saved view's filter is spared the checks of typed values, which later data may fail."""
     if not text.strip():
         return None
     check_fits_address(text)
-    is_saved = "\0" not in text and views_of(user).filter(when=text).exists()
-    condition = (stored_condition if is_saved else parse_condition)(text, hindsight=True)
+    is_saved = "\0" not in text and views_of(user).filter(when=text, source=source_pk(source)).exists()
+    condition = (stored_condition if is_saved else parse_condition)(text, True, source)
     check_fits_address(condition.text)
     return condition
 
@@ -64,14 +69,15 @@ def may_change(user: User, view: SavedView) -> bool:
 def save_view(actor: User, name: str, query: Query, shared: bool) -> SavedView:
     """It replaces the actor's own view of that name."""
     require(actor, Permission.WORK_CASES)
-    name, condition, columns = _checked(name), read_filter(actor, query.when), current_columns()
+    source = query.stored_source()
+    name, condition, columns = _checked(name), read_filter(actor, query.when, source), current_columns(source)
     query.group_column(columns)
     query.sort_column(columns)
-    fields = asdict(query) | {"when": condition.text if condition else "", "shared": shared}
+    fields = asdict(query) | {"when": condition.text if condition else "", "shared": shared, "source": source.name}
     with audit.locked():
         if SavedView.objects.filter(owner=actor).exclude(name=name).count() >= MOST_VIEWS:
             raise InputError(f"You have {MOST_VIEWS} saved views, which is the limit. Delete one first.")
-        view, _ = SavedView.objects.update_or_create(owner=actor, name=name, defaults=fields)
+        view, _ = SavedView.objects.update_or_create(owner=actor, name=name, defaults=fields | {"source": source})
         audit.record(actor, "view.saved", view, name=name, **fields)
     return view
 

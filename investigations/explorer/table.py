@@ -20,6 +20,7 @@ from investigations.explorer.exploration import Exploration
 from investigations.explorer.facets import Cell, cells_of, taken
 from scoring.db.bulk_sql import among
 from scoring.models import Entity, Transaction
+from scoring.sources.names import source_details
 
 ROWS_PER_READ = 2_000
 _NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,14})(?:\.[0-9]+)?")  # but not a code with leading zeros, or a long id
@@ -64,27 +65,30 @@ def table_rows(found: Exploration, places: Ints) -> list[TableRow]:
         cells |= {CURRENCY: row["currency"], RESULT: row["result"], SCORE: score, LABEL: label}
         for column in mapped:
             is_entity = column.origin == "entity"
-            cells[column] = names.get(links.get(column.name)) if is_entity else features.get(column.name) or None
+            cells[column] = names.get(links.get(column.link)) if is_entity else features.get(column.name) or None
         alert = row["alert_item__alert"], row["alert_item__alert__state"]
         rows.append(TableRow(seq, time.astimezone(zone), row["amount"], row["currency"], *alert, links, cells))
     return rows
 
 
 def export_rows(actor: User, found: Exploration) -> StreamingHttpResponse:
-    audit.record(actor, "transactions.exported", None, of="explorer", when=found.query.when, transactions=len(found))
-    header = ["id", "time", "amount", "currency", "base_amount", "result", "score", "label", "alert"]
+    details = {"when": found.query.when, "transactions": len(found), **source_details(found.source)}
+    audit.record(actor, "transactions.exported", None, of="explorer", **details)
+    money = ["amount", "currency", "base_amount"] * found.source.moves_money
+    header = ["id", "time", *money, "result", "score", "label", "alert"]
     for column in mapped_columns(found.columns):
         header.append(f"{column.name} ({column.origin})" if column.name in header else column.name)
-    return csv_stream("transactions.csv", header, _lines(found))
+    return csv_stream("transactions.csv" if found.source.is_first else f"{found.source}.csv", header, _lines(found))
 
 
 def _lines(found: Exploration) -> Iterator[list[object]]:
     mapped = mapped_columns(found.columns)
     for start in range(0, len(found), ROWS_PER_READ):
         for row in table_rows(found, found.order[start : start + ROWS_PER_READ]):
-            own = [row.cells[column] for column in (AMOUNT, RESULT, SCORE, LABEL)]
+            money = [row.amount, row.currency, row.cells[AMOUNT]] * found.source.moves_money
+            own = [row.cells[column] for column in (RESULT, SCORE, LABEL)]
             rest = [_exported(column, row.cells[column]) for column in mapped]
-            yield [row.id, row.time, row.amount, row.currency, *own, row.alert_id, *rest]
+            yield [row.id, row.time, *money, *own, row.alert_id, *rest]
 
 
 def _exported(column: Column, cell: Cell) -> object:

@@ -5,6 +5,7 @@ from django.db import models
 from django.utils import timezone
 
 from scoring.events.precedence import LABELLING_SOURCE
+from scoring.models.sources import SOURCE_KEY, Source
 
 __all__ = ["Labelling", "SavedView"]
 
@@ -15,6 +16,7 @@ class SavedView(models.Model):
     owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, db_index=False, related_name="+")
     name = models.CharField(max_length=100)
     shared = models.BooleanField(default=False)
+    source = models.ForeignKey(Source, models.DO_NOTHING, db_index=False, related_name="+", **SOURCE_KEY)
     when = models.TextField(blank=True)
     group = models.TextField(blank=True)
     rank = models.CharField(max_length=16)

@@ -39,6 +39,7 @@ ALERT_COLUMNS = (
     Column("alert_type", Kind.TEXT, "alert"),
     Column("alert_typology", Kind.TEXT, "alert", words=tuple(Typology.values)),
 )
+ROW_SOURCE = Column("row_source", Kind.TEXT, "alert")  # the name of the source of the alert's row
 
 AlertValues = dict[str, Any]  # its "pk", its "queue" and its ALERT_COLUMNS
 
@@ -50,16 +51,21 @@ def alert_values(alerts: QuerySet[Alert]) -> list[AlertValues]:
     return [{**alert, "alert_priority": PRIORITY_WORDS[alert["alert_priority"]]} for alert in found]
 
 
-def alerts_meeting(condition: Condition, alerts: list[AlertValues]) -> set[int]:
-    """An alert meets it if one of its transactions does. One with none is judged by its own figures alone."""
-    found, bare = set[int](), alerts
-    if condition.questions or any(column.origin != "alert" for column in condition.columns):
-        by_id = {alert["pk"]: alert for alert in alerts}
+def alerts_meeting(conditions: dict[int, Condition], alerts: list[AlertValues]) -> set[int]:
+    """An alert meets a queue's condition if one of its rows does. One with none is judged by its own figures alone.
+
+    `conditions` has it as each source reads it, by the source's pk. Rows of other sources are passed over.
+    """
+    first, by_id = next(iter(conditions.values())), {alert["pk"]: alert for alert in alerts}
+    found, judged = set[int](), set[int]()
+    if first.questions or any(column.origin != "alert" or column.name == ROW_SOURCE.name for column in first.columns):
         items = AlertItem.objects.filter(alert__in=among(by_id), transaction__voided=False)
-        pairs = list(items.values_list("alert", "transaction"))
-        found = _AlertRows([by_id[pk] for pk, _ in pairs], [seq for _, seq in pairs]).meeting(condition)
-        bare = [by_id[pk] for pk in by_id.keys() - {pk for pk, _ in pairs}]
-    return found | _AlertRows(bare, []).meeting(condition)
+        rows = list(items.values_list("alert", "transaction", "transaction__source", "transaction__source__name"))
+        for source, condition in conditions.items():
+            own = {seq: by_id[pk] | {ROW_SOURCE.name: name} for pk, seq, of, name in rows if of == source}
+            found |= _AlertRows(list(own.values()), list(own)).meeting(condition)
+            judged.update(alert["pk"] for alert in own.values())
+    return found | _AlertRows([alert for pk, alert in by_id.items() if pk not in judged], []).meeting(first)
 
 
 class _AlertRows(Rows):
@@ -78,7 +84,7 @@ class _AlertRows(Rows):
         is_text = column.kind in (Kind.TEXT, Kind.CELL)
         if column.origin != "alert" and self._seqs:
             return self._stored.column(column)
-        cells = [alert[column.name] if column.origin == "alert" else None for alert in self._alerts]
+        cells = [alert.get(column.name) if column.origin == "alert" else None for alert in self._alerts]
         return Texts.of(cells) if is_text else np.array(cells, np.float64)
 
     def history(self, question: Window | EntityFact) -> Floats:

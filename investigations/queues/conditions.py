@@ -9,34 +9,70 @@ from django.utils.text import capfirst
 from graphml.data.canonical_names import quoted
 from graphml.errors import InputError
 from graphml.expressions.checker import check_condition
+from graphml.expressions.columns import Column, Columns
 from graphml.expressions.errors import ExpressionError, Unmatchable
-from graphml.expressions.terms import for_reading
+from graphml.expressions.terms import Condition, for_reading
 from graphml.expressions.vocabulary import Vocabulary
 from investigations.models import Queue
-from investigations.queues.alert_rows import ALERT_COLUMNS, PATTERNS
+from investigations.queues.alert_rows import ALERT_COLUMNS, PATTERNS, ROW_SOURCE
 from investigations.queues.simple_conditions import SimpleConditions, field_value, named_column
-from scoring.conditions.parsing import stored_vocabulary, typed_vocabulary
+from scoring.conditions.parsing import Vocabularies, stored_vocabularies, typed_vocabularies
+from scoring.models import FIRST_SOURCE, Source
 
 MOST_VALUES = 200
 LONGEST_VALUE = 200
 
 
-def queue_vocabulary() -> Vocabulary:
-    return stored_vocabulary(hindsight=True, extra=ALERT_COLUMNS)
+def queue_vocabularies(is_typed: bool = False) -> Vocabularies:
+    """An alert's own columns can be named before any row is stored."""
+    extra: tuple[Column, ...] = ALERT_COLUMNS
+    if (names := tuple(Source.objects.values_list("name", flat=True)))[1:]:
+        extra += (replace(ROW_SOURCE, words=names),)
+    found = (typed_vocabularies if is_typed else stored_vocabularies)(True, extra)
+    return found or {FIRST_SOURCE: Vocabulary(Columns(None, [], extra), is_typed=is_typed)}
+
+
+def conditions_by_source(text: str, vocabularies: Vocabularies) -> dict[int, Condition]:
+    """As each source that has all its columns reads it. If none has, the mistake of the one that got furthest."""
+    conditions, errors = {}, []
+    for source, vocabulary in vocabularies.items():
+        try:
+            conditions[source] = check_condition(text, vocabulary)
+        except ExpressionError as error:
+            errors.append(error)
+    if not conditions:
+        raise max(errors, key=lambda error: error.start)
+    return conditions
+
+
+def _stored_text(text: str, vocabularies: Vocabularies) -> str:
+    return next(iter(conditions_by_source(text, vocabularies).values())).text if text.strip() else ""
+
+
+def simple_parts(when: str, vocabularies: Vocabularies) -> SimpleConditions:
+    """With a test of one column, of any source, in fields of its own."""
+    read = [SimpleConditions.read(when, vocabulary.columns) for vocabulary in vocabularies.values()]
+    return next((simple for simple in read if simple.column), read[0])
+
+
+def _having(column: str, vocabularies: Vocabularies) -> Vocabulary:
+    """That of the first source which has the column, or else the first source's."""
+    having = (each for each in vocabularies.values() if named_column(column, each.columns))
+    return next(having, vocabularies[FIRST_SOURCE])
 
 
 def checked_condition(typed: str) -> str:
     """The text to store."""
-    return check_condition(typed, typed_vocabulary(True, ALERT_COLUMNS)).text if typed.strip() else ""
+    return _stored_text(typed, queue_vocabularies(is_typed=True))
 
 
 def with_fields(when: str, fields: dict[str, Any]) -> str:
     """A condition with some of its simple parts set anew."""
-    vocabulary = typed_vocabulary(True, ALERT_COLUMNS)
+    vocabularies = queue_vocabularies(is_typed=True)
     sets_column = bool(fields.keys() & {"column", "values"})
-    simple = replace(SimpleConditions.read(when, vocabulary.columns if sets_column else None), **fields)
+    simple = replace(simple_parts(when, vocabularies) if sets_column else SimpleConditions.read(when), **fields)
     if sets_column:
-        simple.values = _checked_values(simple, vocabulary)
+        simple.values = _checked_values(simple, _having(simple.column, vocabularies))
     return written(simple)
 
 
@@ -50,9 +86,8 @@ def written(simple: SimpleConditions) -> str:
             raise InputError(rule)
         if below is not None and (least or 0) >= below:
             raise InputError(f"No alert fits “{name} from {_bound(name, least or 0)} and below {_bound(name, below)}”.")
-    vocabulary = queue_vocabulary()
-    text = simple.text(vocabulary.columns)
-    return check_condition(text, vocabulary).text if text else ""
+    vocabularies = queue_vocabularies()
+    return _stored_text(simple.text(_having(simple.column, vocabularies).columns), vocabularies)
 
 
 def condition_in_words(queue: Queue) -> str:
@@ -65,11 +100,10 @@ def condition_in_words(queue: Queue) -> str:
     return "; ".join(filter(None, [words, for_reading(simple.rest)])) or "Every other alert"
 
 
-def condition_fault(queue: Queue, vocabulary: Vocabulary) -> str:
+def condition_fault(queue: Queue, vocabularies: Vocabularies) -> str:
     """Why it takes no alert, as when the mapping has dropped its column. Empty if nothing is wrong."""
     try:
-        if queue.when:
-            check_condition(queue.when, vocabulary)
+        _stored_text(queue.when, vocabularies)
     except ExpressionError as error:
         return error.problem.partition(" There are:")[0]
     return ""

@@ -6,10 +6,9 @@ from datetime import timedelta
 from django.db.models import F, QuerySet
 
 from graphml.errors import InputError
-from graphml.expressions.checker import check_condition
 from investigations.models import Alert, Queue
 from investigations.queues.alert_rows import alert_values, alerts_meeting
-from investigations.queues.conditions import queue_vocabulary
+from investigations.queues.conditions import conditions_by_source, queue_vocabularies
 from scoring.db.bulk_sql import among
 
 logger = logging.getLogger(__name__)
@@ -27,10 +26,10 @@ def route_alerts(alerts: QuerySet[Alert]) -> None:
 def _fill(queues: list[Queue], alerts: QuerySet[Alert]) -> set[int]:
     """Move each alert to the first of these that it fits, and give the ids of all that fit one."""
     waiting = alert_values(alerts)
-    vocabulary, taken = queue_vocabulary(), set[int]()
+    vocabularies, taken = queue_vocabularies(), set[int]()
     for queue in queues:
         try:
-            fitting = alerts_meeting(check_condition(queue.when, vocabulary), waiting)
+            fitting = alerts_meeting(conditions_by_source(queue.when, vocabularies), waiting)
         except InputError as error:  # alerts must still be raised, and Settings shows the fault
             logger.warning("The queue %s takes no alerts. %s", queue, error)
             continue

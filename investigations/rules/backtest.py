@@ -10,19 +10,21 @@ from numpy.typing import NDArray
 
 from graphml.clock import to_datetime, to_micros
 from graphml.errors import InputError
-from graphml.expressions.checker import check_condition
 from graphml.expressions.columns import AMOUNT, ID, LABEL, RESULT, SCORE, TIME, Column
+from graphml.expressions.parts import column_term
 from graphml.expressions.terms import Condition, for_reading
 from graphml.expressions.values import BLANK, Bools, Floats, Texts
 from graphml.results import DECLINED
 from investigations.explorer.figures import paid_and_refunded
 from investigations.models import AlertItem, Policy, Verdict
-from investigations.transactions import current_schema
-from scoring.conditions.parsing import column_term, current_columns, rule_vocabulary
+from scoring.conditions.parsing import current_columns, rule_vocabularies
 from scoring.conditions.rows import all_rows
 from scoring.events.clock import newest_time
-from scoring.models import FRAUD, LEGITIMATE, Rule, RulePeriod
+from scoring.models import FRAUD, LEGITIMATE, Rule, RulePeriod, SourceRef
 from scoring.rules.periods import running_periods
+from scoring.rules.rule_set import condition_of
+from scoring.sources.mappings import mapping_of, required_version
+from scoring.sources.names import source_named
 
 UNLABELLED = "unlabelled"
 EXAMPLES = 4  # of each label
@@ -33,10 +35,16 @@ Places = NDArray[np.intp]
 
 
 class LabelledRows:
-    """The stored transactions from a time on, oldest first, with what is known of them today."""
+    """One source's stored rows from a time on, oldest first, with what is known of them today."""
 
-    def __init__(self, since: datetime | None = None) -> None:
-        self.since, self.rows, self.schema = since, all_rows(since), current_schema()
+    def __init__(self, since: datetime | None = None, source: SourceRef = None) -> None:
+        version = required_version(source)
+        self.source, self.columns, self.schema = (
+            version.source,
+            current_columns(source),
+            mapping_of(version).graph_schema,
+        )
+        self.since, self.rows = since, all_rows(since, source=self.columns.source)
         self.as_decided = replace(self.rows, as_decided=True)  # which is how a rule sees them
         self.times = np.asarray(self.rows.column(TIME))
         labels = self._texts(LABEL)
@@ -61,7 +69,7 @@ class LabelledRows:
     def payers(self) -> NDArray[np.int64]:
         """A number for each payer. A row that names none has one of its own."""
         own = -1 - np.arange(len(self.rows))
-        if (payer := current_columns().payer) is None:
+        if (payer := self.columns.payer) is None:
             return own
         codes = self._texts(payer).codes
         return np.where(codes == BLANK, own, codes)
@@ -78,7 +86,7 @@ class LabelledRows:
         return days, np.array(starts, np.intp)
 
     def _texts(self, column: Column) -> Texts:
-        texts: Texts = column_term(column).values(self.rows)
+        texts: Texts = column_term(column, self.schema.timezone).values(self.rows)
         return texts
 
 
@@ -122,7 +130,7 @@ class Example:
     seq: int
     id: str
     time: datetime
-    amount: float
+    amount: float | None  # an event has none
     score: float | None
     label: str
     values: dict[str, str | None]  # the payer, and columns that the condition reads
@@ -183,16 +191,18 @@ class Backtest:
 
     @cached_property
     def overlap(self) -> Overlaps:
-        """With the rules that are live or in shadow, as they are written today."""
+        """With its source's rules that are live or in shadow, as they are written today."""
         spread = np.linspace(0, self.hits - 1, min(self.hits, OVERLAP_SAMPLE)).round().astype(np.intp)
-        periods = [period for period in running_periods() if period.rule != self._rule]
+        periods = [
+            each for each in running_periods().filter(rule__source=self.history.source) if each.rule != self._rule
+        ]
         if not periods or not self.hits:
             return Overlaps(len(spread), len(spread), [])
-        rows, vocabulary = self.history.as_decided.take(self.places[spread]), rule_vocabulary()
+        rows, vocabularies = self.history.as_decided.take(self.places[spread]), rule_vocabularies()
         found, is_covered = list[Overlap](), np.zeros(len(rows), np.bool_)
         for period in periods:
             try:
-                hits = check_condition(period.version.when, vocabulary).hits(rows)
+                hits = condition_of(period, vocabularies).hits(rows)
             except InputError:  # it hits nothing, and its own page says why
                 continue
             is_covered |= hits & (period.state == "live")
@@ -209,7 +219,8 @@ class Backtest:
         rows = self.history.as_decided.take(np.array(places))
 
         def cells(column: Column) -> list[str | None]:
-            return [cell and for_reading(cell) for cell in column_term(column).values(rows).to_list()]
+            texts = column_term(column, self.history.schema.timezone).values(rows)
+            return [cell and for_reading(cell) for cell in texts.to_list()]
 
         values = {column.name: cells(column) for column in self._shown_columns()}
         amounts, ids, scores = np.asarray(rows.column(AMOUNT)), cells(ID), self.history.scores[places]
@@ -218,7 +229,7 @@ class Backtest:
                 seq=int(rows.seqs[at]),
                 id=ids[at] or "",
                 time=to_datetime(self.history.times[place]),
-                amount=float(amounts[at]),
+                amount=float(amounts[at]) if self.history.source.moves_money else None,
                 score=None if np.isnan(scores[at]) else float(scores[at]),
                 label=labels[place],
                 values={name: column[at] for name, column in values.items()},
@@ -232,7 +243,7 @@ class Backtest:
         return places[np.isin(self.history.rows.seqs[places], list(decided))]
 
     def _shown_columns(self) -> list[Column]:
-        columns = current_columns()
+        columns = self.history.columns
         read = [each for each in columns.all if each in self.condition.columns and each.origin in ("entity", "feature")]
         return list(dict.fromkeys([columns.payer, *read] if columns.payer else read))[:EXAMPLE_COLUMNS]
 
@@ -242,4 +253,4 @@ class Backtest:
 
 def backtest(condition: Condition, since: datetime | None = None, rule: Rule | None = None) -> Backtest:
     """Over all history, or from `since` on. Windows see the earlier transactions either way."""
-    return Backtest(condition, LabelledRows(since), rule)
+    return Backtest(condition, LabelledRows(since, source_named(condition.source)), rule)

@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from graphml import humanize
 from investigations.models import UPHELD, Verdict
-from scoring.conditions.parsing import rule_vocabulary
+from scoring.conditions.parsing import rule_vocabularies
 from scoring.events.clock import future_from, newest_time
 from scoring.models import ALERTING, Rule, RuleAction, RuleHit, RulePeriod, RuleState, Transaction
 from scoring.rules.periods import running_periods
@@ -30,7 +30,7 @@ def rule_problems(rules: Collection[Rule] | None = None) -> Iterator[RuleProblem
     """Of these rules, or of all. Read from the record, so each holds for as long as its cause does."""
     if not (periods := [period for period in running_periods() if rules is None or period.rule in rules]):
         return
-    unfit, now = misfits(periods, rule_vocabulary()), newest_time()
+    unfit, now = misfits(periods, rule_vocabularies()), newest_time()
     for period in periods:
         if period in unfit:
             yield RuleProblem(period, "broken", f"It no longer fits the mapping, and is skipped. {unfit[period]}")
@@ -51,14 +51,14 @@ def _flood(period: RulePeriod, now: datetime) -> str:
     last_day = (now - DAY, future_from())
     if (hits := _hits(period, DAY).filter(transaction__time__range=last_day).count()) < FLOOD_HITS:
         return ""
-    rows = Transaction.objects.filter(time__range=last_day, seq__gt=period.after_seq).count()
+    rows = _checked(period).filter(time__range=last_day).count()
     if hits >= FLOOD_SHARE * rows:
-        return f"It hit {hits:,} of the {max(hits, rows):,} transactions that it checked in the last day."
+        return f"It hit {hits:,} of the {max(hits, rows):,} {period.rule.source.noun}s that it checked in the last day."
     if period.started_at > timezone.now() - WEEK - DAY:
         return ""
     before = _hits(period, WEEK + DAY).filter(transaction__time__range=(now - WEEK - DAY, now - DAY)).count()
     if hits >= FLOOD_FACTOR * before / WEEK.days:
-        return f"It hit {hits:,} transactions in the last day, and {before:,} in the week before."
+        return f"It hit {hits:,} {period.rule.source.noun}s in the last day, and {before:,} in the week before."
     return ""
 
 
@@ -72,8 +72,12 @@ def _staleness(period: RulePeriod) -> str:
     since = timezone.now() - MONTH
     if period.started_at > since or hits.exists():
         return ""
-    has_traffic = Transaction.objects.filter(time__gt=since, seq__gt=period.after_seq).exists()
-    return f"It has hit no transaction in {MONTH.days} days." if has_traffic else ""
+    has_traffic = _checked(period).filter(time__gt=since).exists()
+    return f"It has hit no {period.rule.source.noun} in {MONTH.days} days." if has_traffic else ""
+
+
+def _checked(period: RulePeriod) -> QuerySet[Transaction]:
+    return Transaction.objects.of_source(period.rule.source_id).filter(seq__gt=period.after_seq)
 
 
 def _hits(period: RulePeriod, recorded_within: timedelta) -> QuerySet[RuleHit]:

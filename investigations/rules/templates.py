@@ -1,4 +1,4 @@
-"""Templates of rules for known typologies. Each writes its condition for the installation's mapping."""
+"""Templates of rules for known typologies. Each writes its condition for a source's mapping."""
 
 import re
 from abc import ABC, abstractmethod
@@ -17,7 +17,7 @@ from graphml.expressions.syntax import text_literal
 from graphml.expressions.writing import all_of, literal
 from scoring.conditions.parsing import parse_condition, typed_vocabulary
 from scoring.conditions.rows import all_rows
-from scoring.models import NamedList, RuleAction
+from scoring.models import NamedList, RuleAction, SourceRef
 from scoring.priorities import Priority
 from scoring.rules.actions import RuleTerms
 from scoring.sources.mappings import mapping_of, required_version
@@ -50,10 +50,11 @@ class Parameter:
 
 
 class MappedColumns:
-    """The installation's columns by what they mean, each as a condition spells it."""
+    """A source's columns by what they mean, each as a condition spells it."""
 
-    def __init__(self) -> None:
-        self.mapping, self.vocabulary = mapping_of(required_version()), typed_vocabulary()
+    def __init__(self, source: SourceRef) -> None:
+        self.source = source
+        self.mapping, self.vocabulary = mapping_of(required_version(source)), typed_vocabulary(source=source)
         self._name = self.vocabulary.columns.spelling
         self.features = {self._name(each): each for each in self._columns("feature")}
         self.entities = {self._name(each): each for each in self._columns("entity")}
@@ -73,7 +74,7 @@ class MappedColumns:
 
     @cached_property
     def has_negative_amounts(self) -> bool:
-        return bool((np.asarray(all_rows().column(AMOUNT)) < 0).any())
+        return bool((np.asarray(all_rows(source=self.mapping.source).column(AMOUNT)) < 0).any())
 
     def _columns(self, origin: str) -> list[Column]:
         return [column for column in self.vocabulary.columns.all if column.origin == origin]
@@ -89,6 +90,7 @@ class Template(ABC):
     name: ClassVar[str]
     priority: ClassVar[Priority]
     description: ClassVar[str]
+    reads_money: ClassVar[bool] = True
 
     def __init__(self, columns: MappedColumns) -> None:
         self.columns = columns
@@ -99,6 +101,11 @@ class Template(ABC):
 
     def obstacle(self) -> str | None:
         """Why it can't apply to this mapping."""
+        if self.reads_money and not self.columns.mapping.moves_money:
+            return "It reads amounts, and this source's rows are events that move no money."
+        return self._lack()
+
+    def _lack(self) -> str | None:
         return None if self.columns.payer else 'It follows a payer, and the mapping has no entity with role = "payer".'
 
     @abstractmethod
@@ -112,7 +119,7 @@ class Template(ABC):
         if obstacle := self.obstacle():
             raise InputError(obstacle)
         values = {each.name: each.read(typed.get(each.name, each.default)) for each in self.parameters()}
-        when = parse_condition(self.condition(values)).text
+        when = parse_condition(self.condition(values), source=self.columns.source).text
         return RuleTerms(when, RuleAction.ALERT.value, self.priority.word, self.key, note=self.description)
 
     def _parties(self, label: str, either_by_default: bool = False) -> Parameter:
@@ -159,7 +166,7 @@ class PassThrough(Template):
     typology, name, priority = Typology.PASS_THROUGH, "Rapid pass-through", Priority.HIGH
     description = "An account sends on about as much as it has just received."
 
-    def obstacle(self) -> str | None:
+    def _lack(self) -> str | None:
         if self.columns.accounts_also_receive:
             return None
         return "It follows money into an account and out again, so the mapping needs a payer and a payee of one type."
@@ -206,8 +213,9 @@ class DormantAccount(Template):
 class ListedCountries(Template):
     typology, name, priority = Typology.LISTED_COUNTRY, "Listed countries", Priority.HIGH
     description = "A transaction names a country that you list as sanctioned or of high risk."
+    reads_money = False
 
-    def obstacle(self) -> str | None:
+    def _lack(self) -> str | None:
         return None if self._choices else "No column could hold a country. Add one to the mapping's features."
 
     def parameters(self) -> list[Parameter]:
@@ -246,7 +254,7 @@ class CardTesting(Template):
     description = "Small payments with many different cards from one customer, device or IP address, or on one BIN."
     CROWD = 4  # honest customers share a BIN or a payee, so there it takes this many times the cards
 
-    def obstacle(self) -> str | None:
+    def _lack(self) -> str | None:
         return None if self._cards else 'It counts cards, and the mapping has no entity with type = "card".'
 
     def parameters(self) -> list[Parameter]:
@@ -278,9 +286,9 @@ class RefundAbuse(Template):
     typology, name, priority = Typology.REFUND_ABUSE, "Refund abuse", Priority.NORMAL
     description = "A customer gets several refunds, for much of what they paid."
 
-    def obstacle(self) -> str | None:
+    def _lack(self) -> str | None:
         if self._refunds or not self.columns.payer:
-            return super().obstacle()
+            return super()._lack()
         kept = " A refund that is an outcome of its payment is not one." * bool(self.columns.mapping.outcomes)
         return (
             "It counts refunds that are transactions of their own, with a negative amount or with a feature that says "
@@ -331,7 +339,7 @@ class RefundAbuse(Template):
 KINDS = (Structuring, PassThrough, DormantAccount, ListedCountries, CardTesting, RefundAbuse)
 
 
-def fitted_templates() -> dict[str, Template]:
+def fitted_templates(source: SourceRef = None) -> dict[str, Template]:
     """By key. An InputError until transactions have been imported."""
-    columns = MappedColumns()
+    columns = MappedColumns(source)
     return {kind.typology.value: kind(columns) for kind in KINDS}

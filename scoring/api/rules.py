@@ -15,6 +15,7 @@ from scoring.models import Rule, RuleAction, RuleState
 from scoring.priorities import PRIORITY_WORDS
 from scoring.rules.actions import RuleTerms, create_rule, edit_rule, set_rule_state
 from scoring.rules.periods import all_rules
+from scoring.sources.names import source_named
 from scoring.typologies import Typology
 
 
@@ -29,6 +30,9 @@ class RuleTermsSerializer(serializers.Serializer[Any]):
 
 class NewRuleSerializer(RuleTermsSerializer):
     name = serializers.CharField()
+    source = serializers.CharField(  # type: ignore[assignment]
+        required=False, help_text="Whose rows it is about. By default the first source's. It never changes."
+    )
     state = serializers.ChoiceField(RuleState.values, required=False, help_text="By default, draft.")
 
 
@@ -49,6 +53,7 @@ class RuleSerializer(serializers.Serializer[Rule]):
 
     id = serializers.IntegerField()
     name = serializers.CharField()
+    source = serializers.CharField(source="source.name")  # type: ignore[assignment]
     state = serializers.ChoiceField(RuleState.values)
     version = serializers.IntegerField(source="current.number")
     when = serializers.CharField(source="current.when")
@@ -65,6 +70,7 @@ class RuleSerializer(serializers.Serializer[Rule]):
 
 class RuleFilterSerializer(serializers.Serializer[Any]):
     state = serializers.ChoiceField(RuleState.values, required=False)
+    source = serializers.CharField(required=False)  # type: ignore[assignment]
 
 
 class RuleViewSet(ApiViewSet):
@@ -73,15 +79,17 @@ class RuleViewSet(ApiViewSet):
     @extend_schema(parameters=[RuleFilterSerializer], responses=RuleSerializer(many=True))
     def list_rules(self, request: Request) -> Response:
         """All rules, oldest first."""
-        state = self.query(RuleFilterSerializer).get("state")
-        return self.paged([rule for rule in all_rules() if state in (None, rule.state)], RuleSerializer)
+        asked = self.query(RuleFilterSerializer)
+        rules = all_rules().filter(source=source_named(asked["source"])) if "source" in asked else all_rules()
+        return self.paged([rule for rule in rules if asked.get("state") in (None, rule.state)], RuleSerializer)
 
     @extend_schema(request=NewRuleSerializer, responses={201: RuleSerializer})
     def add(self, request: Request) -> Response:
         """Make a rule. Only an approver or an admin can make it live."""
         body = self.body(NewRuleSerializer)
         name, state = body.pop("name"), body.pop("state", RuleState.DRAFT)
-        return _described(create_rule(self.actor, name, RuleTerms(**body), state).pk, 201)
+        source = source_named(body.pop("source", None))
+        return _described(create_rule(self.actor, name, RuleTerms(**body), state, source=source).pk, 201)
 
     @extend_schema(responses=RuleSerializer)
     def retrieve(self, request: Request, pk: int) -> Response:
@@ -93,6 +101,8 @@ class RuleViewSet(ApiViewSet):
         """Add a version, give one a state, or both. What is live changes only by a `state`."""
         rule, body = get_object_or_404(Rule, pk=pk), self.body(RuleChangeSerializer, partial=True)
         based_on, number = body.pop("revision", None), body.pop("version", None)
+        if body.pop("source", rule.source.name) != rule.source.name:
+            raise InputError(f"The rule stays one of the source {rule.source}. Make a new rule for another source.")
         if body.keys() == {"state"}:
             set_rule_state(self.actor, rule, body["state"], number, based_on)
         elif number is None:

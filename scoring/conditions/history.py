@@ -12,13 +12,12 @@ from numpy.typing import NDArray
 
 from graphml.columnar import marks
 from graphml.columnar.chains import Chains, LinkedLines, gather
-from graphml.columnar.entity_facts import KNOWN_HUB, KNOWN_HUBS, Graph, new_graph, read_days, read_ties
+from graphml.columnar.entity_facts import KNOWN_HUB, KNOWN_HUBS, Graph, new_graph, read_days, read_ties, source_mask
 from graphml.columnar.marks import Marks
 from graphml.columnar.table import Table, with_room
 from graphml.errors import InputError
 from graphml.expressions.values import Floats
 from graphml.history.events import BAD, LABEL, LOGGED_FACT, NO_ENTITY, UNKNOWN, Ints
-from graphml.history.layout import party_link
 from scoring import models
 from scoring.db import bulk_sql
 from scoring.events.precedence import UNDOING, VERDICT_SOURCE
@@ -34,7 +33,7 @@ class PastReader:
         """Whoever appends to the table holds the lock."""
         self._table, self._lock, self._linked = table, lock, LinkedLines(table)
         self._found = np.zeros(0, np.int64)
-        self._marks: dict[Callable[[Table], Marks], tuple[int, Marks]] = {}
+        self._marks: dict[tuple[object, ...], tuple[int, Marks]] = {}
         self._graph: Graph | None = None
         self._verdicts: list[tuple[int, int, int, str]] = []
         self._verdicts_to = 0
@@ -52,19 +51,19 @@ class PastReader:
             found = self._found[: gather(table.lines, chains, asked, by, on, within, self._found)][::-1].copy()
         return found if len(asked) == 1 else found[np.lexsort((table.lines.seq[found], table.lines.time[found]))]
 
-    def fact(self, function: str, asked: Ints, link: int) -> Floats:
-        """For first lines by time and seq."""
+    def fact(self, function: str, asked: Ints, link: int, sources: tuple[int, ...]) -> Floats:
+        """For first lines by time and seq, from the rows of some sources."""
         if function == "known_fraud":
             entities = self._table.lines.entities[:, link][asked].astype(np.int64)
-            found = marks.counts(self._marked(marks.fraud_marks), self._table, asked, entities)
+            found = marks.counts(self._marked(marks.fraud_marks, sources), self._table, asked, entities)
             return np.where(entities == NO_ENTITY, np.nan, found)
         if function in ("age", "idle"):
-            return self._in_turns(function, asked, partial(self._days, function, link))
+            return self._in_turns(function, asked, partial(self._days, function, link, sources))
         if len(asked) == 1:
-            return self._in_turns(function, asked, partial(self._ties, function, link, _NO_HUBS))
+            return self._in_turns(function, asked, partial(self._ties, function, link, sources, _NO_HUBS))
         # One entity's rows walk much the same lines, which are then still in the processor's cache.
         order, out = np.argsort(self._table.lines.entities[asked, link], kind="stable"), np.empty(len(asked))
-        read = partial(self._ties, function, link, np.zeros(min(len(asked), KNOWN_HUBS), KNOWN_HUB))
+        read = partial(self._ties, function, link, sources, np.zeros(min(len(asked), KNOWN_HUBS), KNOWN_HUB))
         out[order] = self._in_turns(function, asked[order], read)
         return out
 
@@ -80,29 +79,39 @@ class PastReader:
                 raise InputError(f"{function} takes too long for {len(asked):,} transactions. Choose a shorter period.")
         return out
 
-    def _days(self, function: str, link: int, chains: Chains, rows: Ints, out: Floats) -> int:
-        return read_days(self._table.lines, chains, rows, link, function == "age", out)
+    def _days(self, function: str, link: int, sources: tuple[int, ...], chains: Chains, rows: Ints, out: Floats) -> int:
+        mask = source_mask(self._table.schema, sources)
+        return read_days(self._table.lines, chains, mask, rows, link, function == "age", out)
 
-    def _ties(self, function: str, link: int, hubs: NDArray[np.void], chains: Chains, rows: Ints, out: Floats) -> int:
+    def _ties(
+        self,
+        function: str,
+        link: int,
+        sources: tuple[int, ...],
+        hubs: NDArray[np.void],
+        chains: Chains,
+        rows: Ints,
+        out: Floats,
+    ) -> int:
         table, benign = self._table, self._marked(marks.benign_marks)
         if self._graph is None or len(self._graph.met) < len(chains.newest) or self._graph.benign is not benign:
             self._graph = new_graph(table.schema, benign, len(chains.newest))
         of_rows = of_entities = marks.NO_MARKS
         if function == "tied_to_fraud":
-            of_rows, of_entities = self._marked(marks.fraud_marks), self._marked(marks.entity_marks)
+            of_rows, of_entities = self._marked(marks.fraud_marks, sources), self._marked(marks.entity_marks)
         elif function == "tied_to_ring":
-            of_rows = self._marked(self._ring_marks)
-        payer, wants_size = party_link(table.schema), function == "cluster_size"
-        graph = self._graph._replace(hubs=hubs) if len(hubs) else self._graph
-        return read_ties(table.lines, chains, graph, rows, link, payer, of_rows, of_entities, wants_size, out)
+            of_rows = self._marked(self._ring_marks, sources)
+        graph = self._graph._replace(sources=source_mask(table.schema, sources), hubs=hubs)
+        return read_ties(table.lines, chains, graph, rows, link, of_rows, of_entities, function == "cluster_size", out)
 
-    def _marked(self, make: Callable[[Table], Marks]) -> Marks:
+    def _marked(self, make: Callable[..., Marks], *arguments: object) -> Marks:
+        key = make, *arguments
         with self._lock:
-            if make not in self._marks or self._marks[make][0] != self._table.fraud_changes:
-                self._marks[make] = self._table.fraud_changes, make(self._table)
-            return self._marks[make][1]
+            if key not in self._marks or self._marks[key][0] != self._table.fraud_changes:
+                self._marks[key] = self._table.fraud_changes, make(self._table, *arguments)
+            return self._marks[key][1]
 
-    def _ring_marks(self, table: Table) -> Marks:
+    def _ring_marks(self, table: Table, sources: tuple[int, ...]) -> Marks:
         """A row is in a confirmed ring from a verdict of fraud on that ring, until the verdict is undone."""
         self._verdicts += bulk_sql.fetch(
             f"SELECT {bulk_sql.micros('known_at')}, seq, transaction_id, source FROM scoring_fact "
@@ -110,11 +119,11 @@ class PastReader:
             [self._verdicts_to, table.cutoff, models.LABEL, f"{VERDICT_SOURCE}%", f"{UNDOING}{VERDICT_SOURCE}%"],
         )
         self._verdicts_to = table.cutoff
-        sources = import_string(settings.RING_VERDICTS)()
-        values = dict.fromkeys(sources, BAD) | {UNDOING + source: UNKNOWN for source in sources}
+        verdicts = import_string(settings.RING_VERDICTS)()
+        values = dict.fromkeys(verdicts, BAD) | {UNDOING + verdict: UNKNOWN for verdict in verdicts}
         chosen = [fact for fact in self._verdicts if fact[3] in values]
         facts = np.array(
             [(known_at, seq, 0, LABEL, values[source]) for known_at, seq, _, source in chosen], LOGGED_FACT
         )
         facts["target"] = table.lines_of(np.array([fact[2] for fact in chosen], np.int64))
-        return marks.row_marks(table, facts)
+        return marks.row_marks(table, facts, sources)

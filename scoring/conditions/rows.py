@@ -61,7 +61,7 @@ class StoredRows(LineRows):
         if self.arrival and (is_cell or column.origin == "entity"):
             return self.arrival.texts(column)
         if column.origin == "entity":
-            ids = stored.entities[:, self.store.links[column.name]][lines]
+            ids = stored.entities[:, self.store.links[column.link]][lines]
             return self.store.entity_values[column.entity_type].of(ids)
         if is_cell:
             return self.store.cells.of(column, lines, often=bool(self.pending))
@@ -93,7 +93,8 @@ class StoredRows(LineRows):
 
             found = window_values(question, rows)
         else:
-            found = self.store.past.fact(question.function, rows.lines, self.store.links[question.entity.name])
+            sources = tuple(map(self.table.schema.source_number, question.sources))
+            found = self.store.past.fact(question.function, rows.lines, self.store.links[question.entity.link], sources)
         return found if places is None else found[places]
 
     def window_members(self, window: Window) -> list[Ints]:
@@ -107,8 +108,8 @@ class StoredRows(LineRows):
     def listed(self, name: str, values: Texts, hindsight: bool) -> Bools:
         return on_list(name, values, None if hindsight else self.seqs)
 
-    def with_past(self, by: int, on: int, within: int) -> "StoredRows":
-        past = self.store.past.lines_before(self.lines, by, on, within)
+    def with_past(self, by: int, on: int, within: int, source: str | None) -> "StoredRows":
+        past = self.table.of_source(self.store.past.lines_before(self.lines, by, on, within), source)
         return StoredRows(self.store, np.concatenate([past, self.lines]), as_decided=True, pending=len(self))
 
     @cached_property
@@ -123,11 +124,14 @@ class StoredRows(LineRows):
         return StoredRows(self.store, firsts, as_decided=True), places
 
 
-def all_rows(since: datetime | None = None, until: datetime | None = None, as_decided: bool = False) -> StoredRows:
-    """Those from `since` on and before `until`, oldest first. Their windows see earlier rows too."""
+def all_rows(
+    since: datetime | None = None, until: datetime | None = None, as_decided: bool = False, source: str | None = None
+) -> StoredRows:
+    """One source's, from `since` on and before `until`, oldest first. Their windows see earlier rows too."""
     store = current_store()
     lines = store.between(to_micros(since) if since else -NEVER, to_micros(until) if until else NEVER)
-    return StoredRows(store, lines[store.table.lines.previous[lines] == NO_LINE], as_decided)
+    firsts = lines[store.table.lines.previous[lines] == NO_LINE]
+    return StoredRows(store, store.table.of_source(firsts, source), as_decided)
 
 
 def rows_of(

@@ -11,13 +11,13 @@ from graphml.history.events import Ints
 from graphml.history.schema import Schema
 from scoring.conditions.arrival import Arrival
 from scoring.conditions.cells import Cells, EntityValues
-from scoring.conditions.parsing import current_columns
+from scoring.conditions.parsing import stored_vocabularies
 from scoring.conditions.scores import Scores
 from scoring.db import bulk_sql
 from scoring.events.log import LogState, fingerprint, log_state
 from scoring.events.log_reader import EVENTS_PER_READ, read_events
 from scoring.features.snapshots import load_saved, save_snapshot
-from scoring.sources.mappings import current_version, mapping_of
+from scoring.sources.mappings import installation_schema
 
 if TYPE_CHECKING:
     from scoring.conditions.history import PastReader
@@ -75,7 +75,7 @@ def current_store(arrival: Arrival | None = None) -> Store:
         store, _current = _current, None  # one that fails half-way is not put back
         log = log_state(store.table.cutoff if store else 0)
         if store is None or store.log != log:
-            store = _still_usable(store, log) or Store(_current_schema())
+            store = _still_usable(store, log) or Store(installation_schema())
             store.catch_up(log if store.table.cutoff <= log.last_seq else log_state(0), arrival)
         _current = store
         return store
@@ -84,10 +84,11 @@ def current_store(arrival: Arrival | None = None) -> Store:
 def renew_snapshot() -> None:
     """For a worker's background, so that no page or payment has to read much of the log."""
     if (log := log_state(0)).last_seq >= LONGEST_TAIL:
-        store = Store(_current_schema())
+        store = Store(installation_schema())
         if log.last_seq - store.table.cutoff >= LONGEST_TAIL:
             store.catch_up(log)
-            features = [column for column in current_columns().all if column.origin == "feature"]
+            columns = (column for each in stored_vocabularies().values() for column in each.columns.all)
+            features = [column for column in dict.fromkeys(columns) if column.origin == "feature"]
             for column in features[:MOST_SAVED_FEATURES]:
                 Cells(store.table).of(column, np.zeros(0, np.int64), often=True)
 
@@ -96,9 +97,4 @@ def _still_usable(store: Store | None, log: LogState) -> Store | None:
     """Not if it is of another log or schema, or so far behind that another process may have saved a newer one."""
     if store is None or store.log.fingerprint != log.fingerprint or log.last_seq - store.table.cutoff >= LONGEST_TAIL:
         return None
-    return store if store.log.mapping == log.mapping or store.table.schema == _current_schema() else None
-
-
-def _current_schema() -> Schema:
-    version = current_version()
-    return mapping_of(version).graph_schema if version else Schema(())
+    return store if store.log.mapping == log.mapping or store.table.schema == installation_schema() else None

@@ -24,7 +24,7 @@ from scoring.conditions import named_lists
 from scoring.decisions.list_values import Form, unmatchable_form
 from scoring.events.log import card_key
 from scoring.events.stored_ids import stored_among
-from scoring.models import Entity, MappingVersion, Transaction
+from scoring.models import FIRST_SOURCE, Entity, MappingVersion, Transaction
 from scoring.search_keys import SearchKey, search_key
 from scoring.sources.mappings import mapping_of
 
@@ -41,7 +41,7 @@ _CAUSES = {
 
 class TypedVocabulary(Vocabulary):
     def __init__(self, version: MappingVersion, hindsight: bool, extra: tuple[Column, ...]) -> None:
-        self._mapping = mapping_of(version)
+        self._mapping, self._source = mapping_of(version), version.source_id
         columns = Columns(self._mapping, version.feature_columns, extra)
         super().__init__(columns, self._mapping.timezone, hindsight, is_typed=True)
         self._samples: dict[Column, set[str]] = {}
@@ -73,7 +73,7 @@ class TypedVocabulary(Vocabulary):
         if column not in self._samples and column.origin == "feature":
             self._samples[column] = {cell for _, features in self._rows if (cell := features.get(column.name))}
         if column not in self._samples and column.origin == "entity":
-            ids = {links[column.name] for links, _ in self._rows if column.name in links}
+            ids = {links[column.link] for links, _ in self._rows if column.link in links}
             self._samples[column] = set(Entity.objects.filter(pk__in=ids).values_list("value", flat=True))
         return self._samples.get(column, ())
 
@@ -82,9 +82,13 @@ class TypedVocabulary(Vocabulary):
 
     @cached_property
     def _rows(self) -> list[tuple[dict[str, int], dict[str, str | None]]]:
-        newest = list(Transaction.objects.order_by("-seq").values_list("seq", flat=True)[:SAMPLED])
+        rows = Transaction.objects.of_source(self._source)
+        # A further source's rows are indexed by time alone, and may all lie far back in the log.
+        order = "-seq" if self._source == FIRST_SOURCE else "-time"
+        newest = list(rows.order_by(order).values_list("seq", flat=True)[:SAMPLED])
         spread = range(1, newest[-1], newest[-1] // SAMPLED + 1) if newest else ()
-        return list(Transaction.objects.filter(seq__in=[*newest, *spread]).values_list("entities", "features"))
+        sampled = Transaction.objects.filter(seq__in=[*newest, *spread]).values_list("source", "entities", "features")
+        return [(links, features) for source, links, features in sampled if source == self._source]
 
     def _odd_cell(self, column: Column, cell: str) -> Unmatchable | None:
         if cell == NA:

@@ -18,9 +18,11 @@ MOST_PAYERS = 10_000
 
 
 def own_links(schema: Schema) -> list[Link]:
-    """The links that say who pays. Without a payer in the mapping, only the payer's identifiers do."""
-    payers = [link for link in schema.links if link.role == "payer"]
-    return payers or [link for link in schema.links if link.role == "identifier" and link.of == "payer"]
+    """The links that say who acts. In a source that has no payer, only the payer's identifiers do."""
+    payers = [link for link in schema.written_links if link.role == "payer"]
+    with_payer = {link.source for link in payers}
+    identifiers = [link for link in schema.written_links if link.role == "identifier" and link.of == "payer"]
+    return payers + [link for link in identifiers if link.source not in with_payer]
 
 
 def allowed_payers(entity: Entity, schema: Schema) -> set[int]:

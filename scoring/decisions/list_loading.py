@@ -16,16 +16,15 @@ from graphml.data.cards import display_value
 from graphml.data.entities import entity_kind
 from graphml.data.list_file import ListLine, read_list_file
 from graphml.errors import InputError
-from scoring.conditions.parsing import current_columns
+from scoring.conditions.parsing import stored_vocabularies
 from scoring.db.bulk_sql import among, in_chunks
 from scoring.decisions import lists, named_lists
 from scoring.decisions.allowed_payers import good_payers
-from scoring.decisions.list_values import check_entity_type, entity_types, listable_values, other_cases
+from scoring.decisions.list_values import check_entity_type, entity_types, listable_values, mappings_with, other_cases
 from scoring.errors import StaleError
 from scoring.events.entities import store_entities
 from scoring.events.log import locked_log
 from scoring.models import Entity, ListEntry, NamedList
-from scoring.sources.mappings import mapping_of, required_version
 from scoring.typed_text import checked_text
 
 MOST_NAMED = 100_000  # rows in a file
@@ -115,12 +114,15 @@ def load_list(
 
 
 def _column_names(entity_type: str) -> list[str]:
-    """What the mapping and its files call such values."""
+    """What the mappings and their files call such values."""
     if not entity_type:
-        return [column.name for column in current_columns().all if column.origin != "built-in"]
-    mapping = mapping_of(required_version())
-    links = [link for link, spec in mapping.entities.items() if spec.type == entity_type]
-    return [entity_type, *links, *(column for link in links for column in mapping.entity_columns(link))]
+        columns = (column for each in stored_vocabularies().values() for column in each.columns.all)
+        return [column.name for column in columns if column.origin != "built-in"]
+    names = [entity_type]
+    for mapping in mappings_with(entity_type):
+        links = [link for link, spec in mapping.entities.items() if spec.type == entity_type]
+        names += [*links, *(column for link in links for column in mapping.entity_columns(link))]
+    return names
 
 
 def _read_values(load: ListLoad, lines: Sequence[ListLine], entity_type: str, kind: str = "") -> list[Loaded]:

@@ -14,6 +14,7 @@ from graphml.data.cards import display_value, hide_cards, is_hashed_card, mask_c
 from graphml.data.cells import as_text, without_blanks
 from graphml.data.entities import MAX_KEY_CHARACTERS, entity_kind, read_entities
 from graphml.data.feature_columns import NA_IS_BLANK, with_na
+from graphml.data.mapping import Mapping
 from graphml.data.patterns import DOMAIN, Pattern, parse_domain, parse_range
 from graphml.errors import InputError
 from graphml.humanize import noun
@@ -22,7 +23,7 @@ from scoring.decisions.list_patterns import parse_pattern
 from scoring.events.log import card_key
 from scoring.models import Entity
 from scoring.search_keys import SearchKey, search_key
-from scoring.sources.mappings import current_mapping, mapping_of, required_version
+from scoring.sources.mappings import mappings_by_source, required_version
 
 SAMPLED = 200  # of a type's newest values
 USUAL_SHARE = 0.05
@@ -63,8 +64,14 @@ _HINTS = {
 
 
 def entity_types() -> list[str]:
-    mapping = current_mapping()
-    return sorted({entity.type for entity in mapping.entities.values()}) if mapping else []
+    """Those of every source."""
+    return sorted({entity.type for mapping in mappings_with("") for entity in mapping.entities.values()})
+
+
+def mappings_with(entity_type: str) -> list[Mapping]:
+    """Those of the sources that have entities of a type, or with no type, of all. The first source's comes first."""
+    mappings = mappings_by_source().values()
+    return [each for each in mappings if entity_type in ("", *(entity.type for entity in each.entities.values()))]
 
 
 def check_entity_type(entity_type: str) -> None:
@@ -177,11 +184,12 @@ def entry_names(text: str) -> list[str]:
 
 
 def _normalised(entity_type: str, texts: Sequence[str]) -> list[str | None]:
-    cells = pl.Series("value", texts, pl.String)
+    cells, mappings = pl.Series("value", texts, pl.String), mappings_with(entity_type)
     if not entity_type:
-        read, mapping = hide_cards(without_blanks(as_text(cells)), card_key()), current_mapping()
-        return (with_na(read, cells) if mapping and mapping.keep_na else read).to_list()
-    return read_entities([cells], entity_type, mapping_of(required_version()).phone_country, card_key()).to_list()
+        read = hide_cards(without_blanks(as_text(cells)), card_key())
+        return (with_na(read, cells) if any(mapping.keep_na for mapping in mappings) else read).to_list()
+    country = next((mapping.phone_country for mapping in mappings if mapping.phone_country), None)
+    return read_entities([cells], entity_type, country, card_key()).to_list()
 
 
 def _check_pattern(entity_type: str, pattern: Pattern, stored: list[Form]) -> None:

@@ -22,7 +22,7 @@ from scoring.events.log import last_seq, locked_log
 from scoring.models import AllowedPayer, Entity, ListEntry
 from scoring.outbound import feed
 from scoring.priorities import Priority
-from scoring.sources.mappings import mapping_of, required_version
+from scoring.sources.mappings import installation_schema
 from scoring.typed_text import checked_text
 
 LONGEST_REASON = 500
@@ -156,7 +156,7 @@ def payers_for(entity: Entity, kind: str) -> set[int]:
     if kind != ListEntry.Kind.ALLOW:
         return set()
     _check_outside_blocked_patterns(entity)
-    return allowed_payers(entity, mapping_of(required_version()).graph_schema)
+    return allowed_payers(entity, installation_schema())
 
 
 def _check_outside_blocked_patterns(entity: Entity) -> None:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable, Sequence
+from contextlib import suppress
 from datetime import datetime, timedelta
 
 from django.db.models import Count, Max, Q, QuerySet
@@ -16,7 +17,7 @@ from graphml.errors import InputError
 from graphml.expressions.checker import check_condition
 from graphml.expressions.vocabulary import Vocabulary
 from scoring.conditions.named_lists import list_key
-from scoring.conditions.parsing import stored_vocabulary
+from scoring.conditions.parsing import stored_vocabularies
 from scoring.db.bulk_sql import in_chunks
 from scoring.decisions.list_values import check_entity_type, listable_values
 from scoring.errors import StaleError
@@ -132,17 +133,17 @@ def rules_reading(named: NamedList) -> list[Rule]:
     ]
 
 
-def reads_list(when: str, named: NamedList, vocabulary: Vocabulary) -> bool:
-    try:
-        return named.key in map(list_key, check_condition(when, vocabulary).lists)
-    except InputError:  # it may work again under a later mapping
-        return named.key in list_key(when)
+def reads_list(when: str, named: NamedList, vocabularies: Iterable[Vocabulary]) -> bool:
+    for vocabulary in vocabularies:
+        with suppress(InputError):
+            return named.key in map(list_key, check_condition(when, vocabulary).lists)
+    return named.key in list_key(when)  # it may work again under a later mapping
 
 
 def _versions_reading(named: NamedList) -> list[RuleVersion]:
-    versions = list(RuleVersion.objects.filter(when__icontains="list"))
-    vocabulary = stored_vocabulary() if versions else None
-    return [version for version in versions if vocabulary and reads_list(version.when, named, vocabulary)]
+    versions = list(RuleVersion.objects.filter(when__icontains="list").select_related("rule"))
+    vocabularies = stored_vocabularies() if versions else {}
+    return [each for each in versions if reads_list(each.when, named, [vocabularies[each.rule.source_id]])]
 
 
 def _later() -> datetime:

@@ -8,7 +8,7 @@ from graphml.data.canonical_names import quoted
 from graphml.data.mapping import Mapping
 from graphml.errors import InputError
 from graphml.humanize import count
-from scoring.conditions.parsing import rule_vocabulary
+from scoring.conditions.parsing import rule_vocabularies
 from scoring.imports.staging import KEYS_IN_MEMORY, StagedFile
 from scoring.models import Transaction
 from scoring.registry.trained_models import live_model
@@ -36,7 +36,7 @@ def _on_rules(mapping: Mapping, files: Sequence[StagedFile]) -> list[str]:
     if not (periods := list(running_periods())):
         return []
     features = [name for file in files for name in file.feature_columns]
-    before, after = misfits(periods, rule_vocabulary()), misfits(periods, rule_vocabulary(mapping, features))
+    before, after = misfits(periods, rule_vocabularies()), misfits(periods, rule_vocabularies(mapping, features))
     return [
         f"The {period.state} rule {quoted(period.rule.name)} would stop working, and be skipped. {cause}"
         for period, cause in after.items()

@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from accounts.append_only import AppendOnly
 from scoring.models.events import Transaction
+from scoring.models.sources import SOURCE_KEY, Source
 
 __all__ = ["ALERTING", "Rule", "RuleAction", "RuleCursor", "RuleHit", "RulePeriod", "RuleState", "RuleVersion"]
 
@@ -32,9 +33,10 @@ class RuleState(models.TextChoices):
 
 
 class Rule(models.Model):
-    """A named condition with an action. One version of it can be live while another runs in shadow."""
+    """A named condition on one source's rows, with an action. One version can be live while another is in shadow."""
 
     name = models.TextField()
+    source = models.ForeignKey(Source, models.DO_NOTHING, db_index=False, related_name="+", **SOURCE_KEY)
     template = models.CharField(max_length=40, blank=True)  # the key of the one that it was adopted from
     created_at = models.DateTimeField(default=timezone.now)
     retired_at = models.DateTimeField(null=True)

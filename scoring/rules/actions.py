@@ -12,9 +12,9 @@ from accounts.roles import Permission, require
 from graphml.data.canonical_names import quoted
 from graphml.errors import InputError
 from graphml.expressions.checker import check_condition
-from scoring.conditions.parsing import parse_condition, rule_vocabulary
+from scoring.conditions.parsing import parse_condition, rule_vocabularies, vocabulary_of
 from scoring.errors import StaleError
-from scoring.models import Rule, RuleAction, RuleState, RuleVersion
+from scoring.models import Rule, RuleAction, RuleState, RuleVersion, SourceRef, source_pk
 from scoring.priorities import Priority
 from scoring.rules.periods import end_expired_rules, end_period, note_change, start_period
 from scoring.typed_text import checked_text
@@ -41,15 +41,20 @@ class RuleTerms:
 
 
 def create_rule(
-    actor: User | None, name: str, terms: RuleTerms, state: str = RuleState.DRAFT, template: str = ""
+    actor: User | None,
+    name: str,
+    terms: RuleTerms,
+    state: str = RuleState.DRAFT,
+    template: str = "",
+    source: SourceRef = None,
 ) -> Rule:
     require(actor, Permission.RELEASE_RULES if state == RuleState.LIVE else Permission.DRAFT_RULES)
-    name, terms = _checked_name(name), _checked_terms(terms)
+    name, terms = _checked_name(name), _checked_terms(terms, source)
     with audit.locked():
         _refuse_taken_name(name)
-        rule = Rule.objects.create(name=name, template=template)
+        rule = Rule.objects.create(name=name, template=template, source_id=source_pk(source))
         version = RuleVersion.objects.create(rule=rule, number=1, author=actor, **asdict(terms))
-        audit.record(actor, "rule.created", rule, name=name, version=1, **asdict(terms))
+        audit.record(actor, "rule.created", rule, name=name, source=rule.source.name, version=1, **asdict(terms))
         _set_state(actor, rule, state, version)
     return rule
 
@@ -67,7 +72,9 @@ def edit_rule(
     version = rule.newest
     before = RuleTerms.of(version)
     terms = replace(before, **changes)
-    terms = terms if terms == before else _checked_terms(terms, before)  # it reads rows, so before the lock
+    terms = (
+        terms if terms == before else _checked_terms(terms, rule.source_id, before)
+    )  # it reads rows, so before the lock
     with audit.locked():
         rule.refresh_from_db()
         _refuse_if_stale(rule, version.number, based_on)
@@ -157,7 +164,7 @@ def _refuse_unless_runnable(version: RuleVersion) -> None:
     if version.has_expired:
         raise InputError(f"Version {version.number} has expired. Save it with a later expiry, or with none.")
     try:
-        check_condition(version.when, rule_vocabulary())
+        check_condition(version.when, vocabulary_of(rule_vocabularies(), version.rule.source_id))
     except InputError as error:
         raise InputError(f"Version {version.number} no longer fits the mapping. {error}") from None
 
@@ -172,7 +179,7 @@ def _checked_name(name: str) -> str:
     return checked_text(" ".join(name.split()), "name", LONGEST_NAME)
 
 
-def _checked_terms(terms: RuleTerms, before: RuleTerms | None = None) -> RuleTerms:
+def _checked_terms(terms: RuleTerms, source: SourceRef, before: RuleTerms | None = None) -> RuleTerms:
     if terms.action not in RuleAction.values:
         raise InputError(f"There is no action {quoted(terms.action)}. The actions are {', '.join(RuleAction.values)}.")
     if terms.typology not in ("", *Typology.values):
@@ -180,6 +187,6 @@ def _checked_terms(terms: RuleTerms, before: RuleTerms | None = None) -> RuleTer
     if terms.expires_at is not None and terms.expires_at <= timezone.now():
         raise InputError("The expiry is in the past.")
     priority = Priority.named(terms.priority or RuleTerms.priority).word
-    when = terms.when if before and terms.when == before.when else parse_condition(terms.when).text
+    when = terms.when if before and terms.when == before.when else parse_condition(terms.when, source=source).text
     note = checked_text(terms.note, "note", LONGEST_NOTE, required=False)
     return replace(terms, when=when, priority=priority, note=note)

@@ -22,7 +22,8 @@ def all_rules() -> QuerySet[Rule]:
     """With their versions and periods, so that no property of a rule makes a query."""
     periods = RulePeriod.objects.select_related("version__author", "started_by")
     versions = RuleVersion.objects.select_related("author")
-    return Rule.objects.prefetch_related(Prefetch("periods", periods), Prefetch("versions", versions)).order_by("pk")
+    rules = Rule.objects.select_related("source").order_by("pk")
+    return rules.prefetch_related(Prefetch("periods", periods), Prefetch("versions", versions))
 
 
 def running_periods() -> QuerySet[RulePeriod]:

@@ -13,14 +13,13 @@ from graphml.errors import InputError
 from graphml.expressions.checker import check_condition
 from graphml.expressions.terms import Condition, hits_of
 from graphml.expressions.values import Bools
-from graphml.expressions.vocabulary import Vocabulary
 from scoring.conditions.arrival import Arrival
 from scoring.conditions.live_windows import LiveWindows
-from scoring.conditions.parsing import rule_vocabulary
+from scoring.conditions.parsing import Vocabularies, rule_vocabularies, vocabulary_of
 from scoring.conditions.rows import rows_of
 from scoring.conditions.store import current_store
 from scoring.db import bulk_sql
-from scoring.models import ALERTING, RulePeriod, RuleState
+from scoring.models import ALERTING, RulePeriod, RuleState, SourceRef, source_pk
 from scoring.rules.periods import running_periods
 
 logger = logging.getLogger(__name__)
@@ -28,6 +27,7 @@ logger = logging.getLogger(__name__)
 LAST_RULE_CHANGE = "SELECT changed_at FROM scoring_rulecursor"
 SECONDS_BETWEEN_FAILURES = 60  # a process notes no more of one rule's
 
+Scores = dict[int, float]  # by seq
 Hits = dict[int, list[RulePeriod]]  # by seq, for the rows that have any
 
 
@@ -35,49 +35,53 @@ class RuleSet:
     """Rules with their conditions compiled. The periods come with their rule and version."""
 
     def __init__(self, periods: Sequence[RulePeriod]) -> None:
-        self._periods, self._conditions = list[RulePeriod](), list[Condition]()
+        self._conditions = defaultdict[int, dict[RulePeriod, Condition]](dict)  # by source
         self._noted: dict[int, float] = {}
         if periods:
-            self._compile(periods, rule_vocabulary())
-        self._windows = LiveWindows(self._conditions)
+            self._compile(periods, rule_vocabularies())
+        self._windows = LiveWindows([each for some in self._conditions.values() for each in some.values()])
 
     def prepare(self) -> None:
         """For a web process's background: does ahead what the next payment would have to wait for."""
         if self._conditions:
             self._windows.prepare(current_store())
 
-    def _compile(self, periods: Sequence[RulePeriod], vocabulary: Vocabulary) -> None:
+    def _compile(self, periods: Sequence[RulePeriod], vocabularies: Vocabularies) -> None:
         for period in periods:
             try:
-                self._conditions.append(check_condition(period.version.when, vocabulary))
-                self._periods.append(period)
+                condition = condition_of(period, vocabularies)
+                self._conditions[period.rule.source_id][period] = condition
             except Exception as error:
                 self._note_failure(period, error)
 
-    def hits(self, seqs: list[int], scores: dict[int, float] | None = None, arrival: Arrival | None = None) -> Hits:
-        """`scores` has those that are not stored yet. An arrival has just these rows."""
-        if not (self._periods and seqs):
+    def hits(
+        self, seqs: list[int], scores: Scores | None = None, arrival: Arrival | None = None, source: SourceRef = None
+    ) -> Hits:
+        """For rows of one source. `scores` has those that are not stored yet. An arrival has just these rows."""
+        if not (seqs and (conditions := self._conditions.get(source_pk(source)))):
             return {}
         found: Hits = defaultdict(list)
-        lines, places = self._lines(seqs, scores, arrival).nonzero()
+        periods, (lines, places) = list(conditions), self._lines(conditions, seqs, scores, arrival).nonzero()
         for line, place in zip(lines.tolist(), places.tolist(), strict=True):
-            if not self._periods[line].version.has_expired:
-                found[seqs[place]].append(self._periods[line])
+            if not periods[line].version.has_expired:
+                found[seqs[place]].append(periods[line])
         return found
 
-    def _lines(self, seqs: list[int], scores: dict[int, float] | None, arrival: Arrival | None) -> Bools:
+    def _lines(
+        self, conditions: dict[RulePeriod, Condition], seqs: list[int], scores: Scores | None, arrival: Arrival | None
+    ) -> Bools:
         try:
             rows = rows_of(seqs, scores, as_decided=True, arrival=arrival)
             self._windows.answer(rows)
-            return hits_of(self._conditions, rows)
+            return hits_of(list(conditions.values()), rows)
         except Exception:
-            return np.array([self._line(line, seqs, scores) for line in range(len(self._periods))])
+            return np.array([self._line(*each, seqs, scores) for each in conditions.items()])
 
-    def _line(self, line: int, seqs: list[int], scores: dict[int, float] | None) -> Bools:
+    def _line(self, period: RulePeriod, condition: Condition, seqs: list[int], scores: Scores | None) -> Bools:
         try:
-            return self._conditions[line].hits(rows_of(seqs, scores, as_decided=True))
+            return condition.hits(rows_of(seqs, scores, as_decided=True))
         except Exception as error:
-            self._note_failure(self._periods[line], error)
+            self._note_failure(period, error)
             return np.zeros(len(seqs), np.bool_)
 
     def _note_failure(self, period: RulePeriod, error: Exception) -> None:
@@ -96,12 +100,16 @@ def running_rules(last_change: object, mapping: object) -> RuleSet:
     return RuleSet(list(running_periods()) if last_change else [])
 
 
-def misfits(periods: Iterable[RulePeriod], vocabulary: Vocabulary) -> dict[RulePeriod, str]:
+def condition_of(period: RulePeriod, vocabularies: Vocabularies) -> Condition:
+    return check_condition(period.version.when, vocabulary_of(vocabularies, period.rule.source_id))
+
+
+def misfits(periods: Iterable[RulePeriod], vocabularies: Vocabularies) -> dict[RulePeriod, str]:
     """Those whose conditions a mapping can't read, with the cause."""
     causes = {}
     for period in periods:
         try:
-            check_condition(period.version.when, vocabulary)
+            condition_of(period, vocabularies)
         except InputError as error:
             causes[period] = str(error)
     return causes

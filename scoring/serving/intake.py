@@ -93,7 +93,7 @@ def _write(
             sent = sent.filter(~pl.int_range(pl.len()).is_in(left_out))
         store_details(sent, intake.mapping)
     amounts = dict(zip(plan.seqs, columns["base_amount"], strict=True))
-    arrival = Arrival(new, columns) if len(new) == len(plan.seqs) else None
+    arrival = Arrival(new, columns, intake.mapping.source) if len(new) == len(plan.seqs) else None
     stored = StoredRequest(list(columns["id"]), list(plan.seqs), new, amounts, arrival)
     if rows.sequels:
         seqs, _ = intake.writer.write_sequels(log, rows.sequels)

@@ -73,7 +73,7 @@ class LiveConfig:
 
     def rule_hits(self, seqs: list[int], scores: dict[int, float], arrival: Arrival | None) -> Hits:
         with lists_as_of(self.list_change):
-            return self.rules.hits(seqs, scores, arrival)
+            return self.rules.hits(seqs, scores, arrival, self.intake.source)
 
     def model(self) -> "Model | None":
         if self.trained is None:

@@ -46,7 +46,7 @@ const boxes = [...document.querySelectorAll("#rows tbody [type=checkbox]")];
 const MOST_FIELDS = 900; // the server takes a thousand in a form
 
 function choose(seqs = boxes.filter((box) => box.checked).map((box) => box.value)) {
-  const words = `${seqs.length.toLocaleString("en")} transaction${seqs.length === 1 ? "" : "s"}`;
+  const words = `${seqs.length.toLocaleString("en")} ${document.getElementById("rows").dataset.noun}${seqs.length === 1 ? "" : "s"}`;
   document.getElementById("chosen-count").textContent = seqs.length ? `${words} chosen` : "None chosen";
   for (const each of document.querySelectorAll("[data-chosen-count]")) each.textContent = words;
   for (const each of document.querySelectorAll("[data-needs-rows]")) each.disabled = !seqs.length;

@@ -3,12 +3,12 @@ import { element, fetchOrThrow } from "./common.js";
 
 const PAUSE_MS = 350;
 const [form, when, days, results, mistake, completions, spinner, makeLive] = ["rule", "when", "days", "backtest", "mistake", "completions", "testing", "make-live"].map((id) => document.getElementById(id));
-const insertable = [...document.querySelectorAll("[data-inserts]")].map((button) => button.dataset.inserts);
+const insertable = [...new Set([...document.querySelectorAll("[data-inserts]")].map((button) => button.dataset.inserts))];
 const question = makeLive?.dataset.confirm;
 let timer;
 let isAsking = false;
 
-const asked = () => ({ when: when.value, days: days.value, ...(form.dataset.rule && { rule: form.dataset.rule }) });
+const asked = () => ({ when: when.value, days: days.value, source: form.elements.source.value, ...(form.dataset.rule && { rule: form.dataset.rule }) });
 
 function setBusy(isBusy, summary = "") {
   spinner.hidden = !isBusy;
@@ -29,7 +29,7 @@ async function backtest() {
     answer.append(element("p", { className: "notice error", textContent: error.message }));
   }
   isAsking = false;
-  if (sent.when === when.value && sent.days === days.value) show(answer.firstElementChild);
+  if (JSON.stringify(sent) === JSON.stringify(asked())) show(answer.firstElementChild);
   else backtest();
 }
 
@@ -81,7 +81,7 @@ when.addEventListener("input", () => {
   offerCompletions();
   changed();
 });
-days.addEventListener("change", changed);
+for (const choice of [days, form.elements.source]) choice.addEventListener("change", changed);
 form.addEventListener("click", ({ target }) => {
   const text = target.closest("[data-inserts]")?.dataset.inserts;
   if (text) write(text);

@@ -1,9 +1,9 @@
 // A rule's page: "Make live" asks with the figures of that version's backtest.
 import { element, fetchOrThrow } from "./common.js";
 
-async function figures({ backtest, when }) {
+async function figures({ backtest, when, source }) {
   try {
-    const answer = element("div", { innerHTML: await (await fetchOrThrow(backtest, { when })).text() }).firstElementChild;
+    const answer = element("div", { innerHTML: await (await fetchOrThrow(backtest, { when, source })).text() }).firstElementChild;
     return answer.dataset.summary ?? answer.textContent;
   } catch (error) {
     return `It couldn’t be backtested. ${error.message}`;

@@ -7,7 +7,7 @@ from typing import Any
 
 from django import forms
 from django.contrib import messages
-from django.http import HttpResponse
+from django.http import HttpResponse, QueryDict
 from django.shortcuts import get_object_or_404, redirect, render
 
 from accounts.roles import Permission
@@ -21,13 +21,15 @@ from graphml.expressions.fixed_times import time_limit, without_fixed_times
 from graphml.expressions.writing import all_of
 from investigations.queues.budgets import todays_budgets
 from investigations.rules.backtest import backtest
-from scoring.conditions.parsing import current_columns, parse_condition
+from scoring.conditions.parsing import current_columns, parse_condition, stored_vocabularies
 from scoring.errors import StaleError
 from scoring.events.clock import newest_time
-from scoring.models import Rule, RuleAction, RuleState
+from scoring.models import Rule, RuleAction, RuleState, Source, SourceRef
 from scoring.priorities import PRIORITY_WORDS
 from scoring.rules.actions import LONGEST_NAME, LONGEST_NOTE, RuleTerms, create_rule, edit_rule
 from scoring.rules.periods import all_rules
+from scoring.sources.mappings import required_version
+from scoring.sources.names import source_named
 from scoring.typed_text import without_cards
 from scoring.typologies import Typology
 
@@ -76,30 +78,30 @@ class RuleForm(forms.Form):
 @page(Permission.DRAFT_RULES)
 @page_errors
 def new(request: Request) -> HttpResponse:
-    when = request.GET.get("when", "")
+    when, source = request.GET.get("when", ""), source_in(request.GET)
     with suppress(ExpressionError):  # the editor marks it
-        when, fixed = without_fixed_times(when, current_columns())
+        when, fixed = without_fixed_times(when, current_columns(source))
         if fixed:
             left_out = masked_whole(all_of(*fixed))
             messages.warning(request, f"A rule is for new transactions, so this part is left out: {left_out}")
-    return editor_page(request, RuleForm.showing("", RuleTerms(when, RuleAction.ALERT)))
+    return editor_page(request, RuleForm.showing("", RuleTerms(when, RuleAction.ALERT)), source)
 
 
 @page(Permission.DRAFT_RULES)
 def edit(request: Request, pk: int) -> HttpResponse:
     rule = get_object_or_404(all_rules(), pk=pk)
-    return editor_page(
-        request, RuleForm.showing(rule.name, RuleTerms.of(rule.newest), based_on=rule.newest.number), rule
-    )
+    form = RuleForm.showing(rule.name, RuleTerms.of(rule.newest), based_on=rule.newest.number)
+    return editor_page(request, form, rule.source, rule)
 
 
 @action(Permission.DRAFT_RULES)
 @page_errors
 def save(request: Request, pk: int | None = None) -> HttpResponse:
     rule, sent = get_object_or_404(all_rules(), pk=pk) if pk is not None else None, request.POST.copy()
+    source = rule.source if rule else source_in(sent)
     if (form := RuleForm(sent)).is_valid():
         try:
-            return _saved(request, form, rule)
+            return _saved(request, form, source, rule)
         except InputError as error:
             form.add_error(None, str(error))
             if rule and isinstance(error, StaleError):
@@ -107,13 +109,14 @@ def save(request: Request, pk: int | None = None) -> HttpResponse:
                 sent["based_on"] = str(rule.newest.number)
     for name in ("name", "note"):
         sent[name] = without_cards(sent.get(name, ""))
-    return editor_page(request, form, rule)
+    return editor_page(request, form, source, rule)
 
 
-def _saved(request: Request, form: RuleForm, rule: Rule | None) -> HttpResponse:
+def _saved(request: Request, form: RuleForm, source: Source, rule: Rule | None) -> HttpResponse:
     typed, state = form.cleaned_data, request.POST.get("state") or None
     if rule is None:
-        rule = create_rule(request.user, typed["name"], form.terms(None), state or RuleState.DRAFT, typed["template"])
+        terms = form.terms(None)
+        rule = create_rule(request.user, typed["name"], terms, state or RuleState.DRAFT, typed["template"], source)
         version = rule.newest
     else:
         terms = form.terms(before := RuleTerms.of(rule.newest))
@@ -128,17 +131,27 @@ def _saved(request: Request, form: RuleForm, rule: Rule | None) -> HttpResponse:
     return redirect("rule", rule.pk)
 
 
-def editor_page(request: Request, form: RuleForm, rule: Rule | None = None) -> HttpResponse:
-    columns = current_columns()
-    names = [columns.spelling(column) for column in columns.all if not column.known_later]
-    context = {"form": form, "rule": rule, "when": _shown(form["when"].value() or ""), "periods": PERIODS}
-    return render(request, "frontend/rules/editor.html", context | {"names": names, "functions": FUNCTIONS})
+def source_in(sent: QueryDict) -> Source:
+    """The one that a form or an address names, or else the first."""
+    return source_named(sent.get("source") or None) or required_version().source
 
 
-def _shown(when: str) -> str:
+def editor_page(request: Request, form: RuleForm, source: Source, rule: Rule | None = None) -> HttpResponse:
+    names = {
+        vocabulary.source_name: [
+            vocabulary.columns.spelling(each) for each in vocabulary.columns.all if not each.known_later
+        ]
+        for vocabulary in stored_vocabularies().values()
+    }
+    context = {"form": form, "rule": rule, "source": source, "when": _shown(form["when"].value() or "", source)}
+    context |= {"periods": PERIODS, "names": names, "functions": FUNCTIONS}
+    return render(request, "frontend/rules/editor.html", context)
+
+
+def _shown(when: str, source: SourceRef) -> str:
     """With no card's number."""
     try:
-        return parse_condition(when).text
+        return parse_condition(when, source=source).text
     except InputError:
         return masked_whole(when)
 
@@ -150,12 +163,13 @@ def backtest_panel(request: Request) -> HttpResponse:
     since = now - timedelta(int(days)) if now and days and days in PERIODS else None
     rule = Rule.objects.filter(pk__in=posted_numbers(request, "rule")[:1]).first()
     try:
-        test = backtest(parse_condition(request.POST.get("when", "")), since, rule)
+        source = rule.source if rule else source_in(request.POST)
+        test = backtest(parse_condition(request.POST.get("when", ""), source=source), since, rule)
     except InputError as error:
         context: dict[str, Any] = {"error": error, "has_place": isinstance(error, ExpressionError)}
         return render(request, "frontend/rules/parts/mistake.html", context)
     budget = sum(each.daily for each in todays_budgets())
     chart = hits_chart({each.day: each for each in test.by_day})
-    limit = time_limit(test.condition.text, current_columns())
-    context = {"test": test, "chart": chart, "budget": budget, "time_limit": limit}
+    limit = time_limit(test.condition.text, test.history.columns)
+    context = {"test": test, "source": source, "chart": chart, "budget": budget, "time_limit": limit}
     return render(request, "frontend/rules/parts/backtest.html", context)

@@ -18,7 +18,7 @@ from investigations.rules.hits import hit_rows, rule_alerts, rule_hits
 from investigations.rules.problems import RuleProblem, rule_problems
 from investigations.rules.results import RuleResults, Tally, rule_results
 from scoring.errors import StaleError
-from scoring.models import Rule, RulePeriod, RuleState, RuleVersion
+from scoring.models import Rule, RulePeriod, RuleState, RuleVersion, Source
 from scoring.rules.actions import set_rule_state
 from scoring.rules.periods import all_rules
 from scoring.typologies import Typology
@@ -56,6 +56,7 @@ class RuleSheet:
     rule: Rule
     results: RuleResults
     problems: list[RuleProblem]
+    named_source: Source | None  # its own, where there are several
 
     @property
     def versions(self) -> list[VersionSheet]:
@@ -90,8 +91,14 @@ class RuleSheet:
 def _sheets(rules: Iterable[Rule]) -> list[RuleSheet]:
     ordered = sorted(rules, key=lambda rule: (_ORDER.index(rule.state), rule.name.casefold()))
     results, problems = rule_results(ordered), list(rule_problems(set(ordered)))
+    has_several = Source.objects.count() > 1
     return [
-        RuleSheet(rule, results[rule.pk], [each for each in problems if each.period.rule_id == rule.pk])
+        RuleSheet(
+            rule,
+            results[rule.pk],
+            [each for each in problems if each.period.rule_id == rule.pk],
+            rule.source if has_several else None,
+        )
         for rule in ordered
     ]
 

@@ -7,13 +7,13 @@ from django.shortcuts import get_object_or_404, render
 
 from accounts.roles import Permission
 from frontend.views.common import Request, action, page, page_errors, posted_number, posted_numbers
-from frontend.views.rules.editor import RuleForm, editor_page
+from frontend.views.rules.editor import RuleForm, editor_page, source_in
 from graphml.data.canonical_names import masked_whole
 from graphml.errors import InputError
 from investigations.models import Alert
 from investigations.rules import suggestions
 from investigations.rules.templates import Template, fitted_templates
-from scoring.models import Rule
+from scoring.models import Rule, Source
 from scoring.rules.periods import all_rules
 
 FEW = 5  # transactions, of which a rule can learn little
@@ -27,40 +27,42 @@ def suggest(request: Request) -> HttpResponse:
         alert = get_object_or_404(Alert, pk=posted_number(request, "alert"))
         found = suggestions.suggest_for_alert(alert)
     elif "when" in request.POST and "seq" not in request.POST:
-        found = suggestions.suggest_for_filter(request.POST["when"])
+        found = suggestions.suggest_for_filter(request.POST["when"], source_in(request.POST))
     else:
         found = suggestions.suggest_for_rows(posted_numbers(request, "seq"))
-    context = {"alert": alert, "suggestions": found, "is_few": found.chosen < FEW}
+    context = {"alert": alert, "suggestions": found, "source": found.source, "is_few": found.chosen < FEW}
     return render(request, "frontend/rules/suggestions.html", context)
 
 
 @page(Permission.READ_CASEWORK)
 @page_errors
 def templates(request: Request) -> HttpResponse:
-    return _templates_page(request, fitted_templates())
+    source = source_in(request.GET)
+    return _templates_page(request, source, fitted_templates(source))
 
 
 @action(Permission.DRAFT_RULES)
 @page_errors
 def adopt(request: Request, key: str) -> HttpResponse:
     """It only fills in the editor."""
-    fitted = fitted_templates()
-    if (template := fitted.get(key)) is None:
+    source = source_in(request.POST)
+    if (template := fitted_templates(source).get(key)) is None:
         raise Http404
     try:
         terms = template.terms(request.POST)
     except InputError as error:
-        return _templates_page(request, {key: template}, str(error))
-    return editor_page(request, RuleForm.showing(template.name, terms, template=key))
+        return _templates_page(request, source, {key: template}, str(error))
+    return editor_page(request, RuleForm.showing(template.name, terms, template=key), source)
 
 
-def _templates_page(request: Request, fitted: dict[str, Template], error: str = "") -> HttpResponse:
+def _templates_page(request: Request, source: Source, fitted: dict[str, Template], error: str = "") -> HttpResponse:
     adopted = defaultdict[str, list[Rule]](list)
-    for rule in all_rules().filter(retired_at=None).exclude(template=""):
+    for rule in all_rules().filter(source=source, retired_at=None).exclude(template=""):
         adopted[rule.template].append(rule)
     cards = []
     for key, template in fitted.items():
         parameters = [] if (obstacle := template.obstacle()) else template.parameters()
         fields = [(each, masked_whole(request.POST.get(each.name, each.default))) for each in parameters]
         cards.append({"template": template, "obstacle": obstacle, "fields": fields, "rules": adopted[key]})
-    return render(request, "frontend/rules/templates.html", {"cards": cards, "error": error})
+    context = {"cards": cards, "error": error, "source": source, "sources": Source.objects.all()}
+    return render(request, "frontend/rules/templates.html", context)

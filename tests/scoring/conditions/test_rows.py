@@ -22,8 +22,9 @@ from scoring.events.voids import restore_row, take_back_rows
 from scoring.models import Entity, Score, TrainedModel, Transaction
 from scoring.serving.live import answer_transactions
 from scoring.sources.mappings import required_version
+from scoring.sources.names import source_named
 from tests.scoring import files
-from tests.scoring.conditions.reference import RING, Reference
+from tests.scoring.conditions.reference import LOGINS, PAYMENTS, RING, Reference
 
 pytestmark = pytest.mark.django_db
 
@@ -39,6 +40,16 @@ payer = { type = "account", role = "payer" }
 payee = { type = "account", role = "payee" }
 card = { type = "card" }
 device = { type = "device" }
+"""
+LOGINS_MAPPING = f"""
+source = "{LOGINS}"
+id = "id"
+time = "time"
+completed = {{ column = "result", values = ["approved"], pending = ["waiting"] }}
+features = ["note"]
+[entities]
+who = {{ type = "account", role = "payer", columns = ["payer"] }}
+gadget = {{ type = "device", columns = ["device"] }}
 """
 
 
@@ -92,6 +103,66 @@ WINDOWS = {
 }
 FUNCTIONS = ("age", "idle", "known_fraud", "tied_to_fraud", "tied_to_ring", "cluster_size")
 FACTS = [(function, link) for function in FUNCTIONS for link in ("payer", "device")]
+# For rows of logins, and further ones for payments once there are logins.
+MORE_WINDOWS = {
+    PAYMENTS: {
+        'count(by=payee, within="9d", source="logins", where=note == "x" and result != "declined")': {
+            "summary": len,
+            "within": 9 * DAY,
+            "by": of("payee"),
+            "on": of("payer"),
+            "where": lambda row: row["note"] == "x" and row["result"] != "declined",
+            "source": LOGINS,
+        },
+        'distinct(who, by=(note, device), within="40d", source="logins")': {
+            "summary": distinct("payer"),
+            "within": 40 * DAY,
+            "by": of("note", "device"),
+            "source": LOGINS,
+        },
+        'count(within="3d", source="logins")': {"summary": len, "within": 3 * DAY, "source": LOGINS},
+    },
+    LOGINS: {
+        'count(within="2d")': {"summary": len, "within": 2 * DAY},
+        'distinct(who, by=gadget, within="12d")': {
+            "summary": distinct("payer"),
+            "within": 12 * DAY,
+            "by": of("device"),
+        },
+        'total(amount, by=who, within="20d", source="transactions")': {
+            "summary": total,
+            "within": 20 * DAY,
+            "by": of("payer"),
+            "source": PAYMENTS,
+        },
+        'count(by=lower(who), on=lower(payee), within="20d", source="transactions")': {
+            "summary": len,
+            "within": 20 * DAY,
+            "by": of("payer"),
+            "on": of("payee"),
+            "source": PAYMENTS,
+        },
+    },
+}
+
+
+class Asked:
+    """The windows and facts to work out for one source's rows, in the language and for the reference."""
+
+    def __init__(self, source, sources):
+        self.source = source
+        self.windows = (WINDOWS if source == PAYMENTS else {}) | (MORE_WINDOWS[source] if sources[1:] else {})
+        spelt = {"payer": "payer", "device": "device" if source == PAYMENTS else "gadget"}
+        self.facts = {f"{function}({spelt[link]})": (function, link) for function, link in FACTS}
+        for function in FUNCTIONS if sources[1:] else ():
+            others = [each for each in sources if each != source]
+            self.facts[f'{function}(payer, source="{others[0]}")'] = function, "payer", others
+            self.facts[f"{function}({spelt['device']}, source={sources})"] = function, "device", sources
+        self.questions = [question(text, source) for text in (*self.windows, *self.facts)]
+        self.conditions = [stored_condition(f"{text} > 0", source=source_named(source)) for text in self.windows]
+
+    def rows(self, since=None):
+        return all_rows(since, source=self.conditions[0].source)
 
 
 def ring_verdicts():
@@ -105,8 +176,10 @@ def fresh(settings, monkeypatch):
     monkeypatch.setattr(live_windows, "REST_FACTOR", 0)
 
 
-def question(text):
-    return stored_condition(text if text.startswith("tied") else f"{text} > 0").questions[0]
+def question(text, source=None):
+    return stored_condition(text if text.startswith("tied") else f"{text} > 0", source=source_named(source)).questions[
+        0
+    ]
 
 
 def answers(rows, questions):
@@ -142,7 +215,9 @@ def drawn_payment(draw, name, day):
 
 
 def send(row):
-    answer_transactions(None, [{name: str(cell) for name, cell in row.items()}])
+    """A row whose id says so is a login."""
+    source = LOGINS if row["id"].startswith(LOGINS) else None
+    answer_transactions(None, [{name: str(cell) for name, cell in row.items()}], source)
     return Transaction.objects.get(external_id=row["id"]).seq
 
 
@@ -152,24 +227,31 @@ def label(day, bad, source="test", seq=None, entity=None):
         append_facts(log, pl.DataFrame([fact], FACT_TYPES, orient="row"), source)
 
 
-def check_against_reference(questions, draw):
-    reference, rows = Reference(), all_rows()
-    assert rows.seqs.tolist() == list(reference.times)
+def check_against_reference(by_source, draw):
+    reference = Reference()
+    return {seq: found for asked in by_source.values() for seq, found in check_source(reference, asked, draw)}
+
+
+def check_source(reference, asked, draw):
+    rows, questions = asked.rows(), asked.questions
+    seqs = [seq for seq in reference.times if reference.sources[seq] == asked.source]
+    assert rows.seqs.tolist() == seqs
     expected = [
-        [reference.window(seq, **each) for each in WINDOWS.values()] + [reference.fact(seq, *each) for each in FACTS]
-        for seq in reference.times
+        [reference.window(seq, **each) for each in asked.windows.values()]
+        + [reference.fact(seq, *each) for each in asked.facts.values()]
+        for seq in seqs
     ]
     found = answers(rows, questions)
     np.testing.assert_allclose(found, np.array(expected, float), rtol=1e-12)
     for count in (1, 4, 30):
         places = draw.choices(range(len(rows)), k=count)
         np.testing.assert_array_equal(answers(rows_of(rows.seqs[places]), questions), found[places])
-    np.testing.assert_array_equal(answers(all_rows(START + timedelta(30)), questions)[-1], found[-1])
-    text, arguments = draw.choice(list(WINDOWS.items())[:4])
-    for seq, members in zip(reference.times, rows.window_members(question(text)), strict=True):
+    np.testing.assert_array_equal(answers(asked.rows(START + timedelta(30)), questions)[-1], found[-1])
+    text, arguments = draw.choice(list(asked.windows.items())[:4])
+    for seq, members in zip(seqs, rows.window_members(question(text, asked.source)), strict=True):
         plain = reference.members(seq, **{name: each for name, each in arguments.items() if name != "summary"})
         assert members.tolist() == [row["seq"] for row in plain or []]
-    return dict(zip(reference.times, found, strict=True))
+    return zip(seqs, found.tolist(), strict=True)
 
 
 @pytest.mark.slow
@@ -186,19 +268,26 @@ def test_a_live_row_a_backtest_and_the_reference_agree(seed, tmp_path, monkeypat
         monkeypatch.setattr(running_windows, "LINES_PER_STEP", 5)
     sent = [drawn_payment(draw, f"file{number}", draw.randrange(20)) for number in range(20)]
     files.store(tmp_path, *sent, mapping=MAPPING)
-    questions = [*map(question, WINDOWS), *(question(f"{function}({link})") for function, link in FACTS)]
+    sources = [PAYMENTS, LOGINS] if seed % 3 else [PAYMENTS]
+    if LOGINS in sources:
+        sent += [drawn_payment(draw, f"{LOGINS} in a file {number}", draw.randrange(20)) for number in range(10)]
+        files.store(tmp_path, *sent[20:], mapping=LOGINS_MAPPING)
+    asked = {source: Asked(source, sources) for source in sources}
     live, in_ring, day = {}, [], 15
-    running, from_sums = LiveWindows([stored_condition(f"{text} > 0") for text in WINDOWS]), 0
+    running, from_sums = LiveWindows([condition for each in asked.values() for condition in each.conditions]), 0
+    arrived = {source: [] for source in sources}
     for step in range(130):
         day += draw.random() < 0.4
         seq, entity = draw.choice(Transaction.objects.order_by("pk")).seq, draw.choice(Entity.objects.order_by("pk"))
         match draw.choices(["new", "late", "amend", "label", "entity", "ring", "benign"], [7, 3, 5, 3, 0.3, 1, 1])[0]:
             case "new" | "late" as kind:
-                sent.append(drawn_payment(draw, step, day - (kind == "late") * draw.randrange(12)))
-                seq = send(sent[-1])
-                live[seq] = answers(rows_of([seq], as_decided=True), questions)[0]
+                source = draw.choice(sources)
+                sent.append(drawn_payment(draw, f"{source} {step}", day - (kind == "late") * draw.randrange(12)))
+                seq, questions = send(sent[-1]), asked[source].questions
+                live[seq] = answers(rows_of([seq], as_decided=True), questions)[0].tolist()
+                arrived[source].append(seq)
                 running.prepare(store.current_store())
-                seqs = draw.sample(sorted(live)[-4:], min(len(live), draw.randint(1, 2)))
+                seqs = draw.sample(arrived[source][-4:], min(len(arrived[source]), draw.randint(1, 2)))
                 running.answer(rows := rows_of(seqs, as_decided=True))
                 np.testing.assert_array_equal(answers(rows, questions), [live[each] for each in seqs])
                 from_sums += bool(rows.answers)
@@ -222,8 +311,8 @@ def test_a_live_row_a_backtest_and_the_reference_agree(seed, tmp_path, monkeypat
                 for each in Entity.objects.filter(facts__name="benign").distinct():
                     unmark_benign(None, each)
 
-    backtest = check_against_reference(questions, draw)
-    np.testing.assert_array_equal([backtest[seq] for seq in live], list(live.values()))
+    backtest = check_against_reference(asked, draw)
+    np.testing.assert_equal({seq: backtest[seq] for seq in live}, live)
     assert from_sums > len(live) / 2
 
     taken = draw.sample(sorted(backtest), 8)
@@ -231,9 +320,10 @@ def test_a_live_row_a_backtest_and_the_reference_agree(seed, tmp_path, monkeypat
     restore_row(None, Transaction.with_voided.get(seq=taken[0]))
     older = [drawn_payment(draw, f"older{number}", draw.randrange(-9, 9)) for number in range(10)]
     files.store(tmp_path, *older, mapping=MAPPING)
-    backtest = check_against_reference(questions, draw)
+    backtest = check_against_reference(asked, draw)
     monkeypatch.setattr(store, "_current", None)
-    np.testing.assert_array_equal(answers(all_rows(), questions), list(backtest.values()))
+    anew = [found for each in asked.values() for found in answers(each.rows(), each.questions).tolist()]
+    np.testing.assert_equal(anew, list(backtest.values()))
 
 
 def hits(text, **options):
