@@ -37,11 +37,17 @@ CAPTIONS = {
     Measure.RINGS: Caption("Rings", "Active on the day", False),
     Measure.RING_SIZE: Caption("Ring size", "Mean transactions in those rings", False),
 }
+EVENT_CAPTIONS = {
+    Measure.ROWS: CAPTIONS[Measure.ROWS]._replace(title="Events"),
+    Measure.DEGREE: CAPTIONS[Measure.DEGREE]._replace(meaning="Events a day for each entity"),
+}
 OF_FEATURES = (Measure.FEATURE_DRIFT, Measure.FEATURE_FILL)
 OF_SCORES = (Measure.RINGS, Measure.RING_SIZE, Measure.SCORE_DRIFT, Measure.FLAGGED)
 
 
-def daily_panels(period: Period, shifts: Sequence[DescribedShift], feature: str) -> list[dict[str, Any]]:
+def daily_panels(
+    period: Period, shifts: Sequence[DescribedShift], feature: str, moves_money: bool = True, is_scored: bool = True
+) -> list[dict[str, Any]]:
     features = [feature] if feature in feature_names(period) else _most_moved(period, shifts)
 
     def panel(measure: Measure, caption: Caption) -> dict[str, Any]:
@@ -60,7 +66,9 @@ def daily_panels(period: Period, shifts: Sequence[DescribedShift], feature: str)
             "empty_text": "No scored days yet." if measure in OF_SCORES else "Nothing to draw yet.",
         }
 
-    return [panel(measure, caption) for measure, caption in CAPTIONS.items()]
+    captions = CAPTIONS if moves_money else CAPTIONS | EVENT_CAPTIONS
+    absent = {*(() if moves_money else [Measure.AMOUNT_DRIFT]), *(() if is_scored else OF_SCORES)}
+    return [panel(measure, caption) for measure, caption in captions.items() if measure not in absent]
 
 
 def weekly_panel(period: Period) -> dict[str, Any]:

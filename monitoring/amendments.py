@@ -12,13 +12,14 @@ from scoring.db.bulk_sql import among
 from scoring.models import Transaction
 
 
-def amended_rows(after: int, last: int, zone: str) -> pl.DataFrame:
+def amended_rows(source: int, after: int, last: int, zone: str) -> pl.DataFrame:
     """The `seq` and `day` of each row that these events amended. `change` is -1 if voided, 1 if restored, or 0."""
     sql = (
         f"SELECT DISTINCT t.seq, {bulk_sql.micros('t.time')} FROM scoring_amendment a "
-        "JOIN scoring_transaction t ON t.seq = a.transaction_id WHERE a.seq > %s AND a.seq <= %s"
+        "JOIN scoring_transaction t ON t.seq = a.transaction_id WHERE a.seq > %s AND a.seq <= %s "
+        "AND t.source_id = %s"
     )
-    rows = bulk_sql.select(sql, [after, last], {"seq": pl.Int64, "time": pl.Int64})
+    rows = bulk_sql.select(sql, [after, last, source], {"seq": pl.Int64, "time": pl.Int64})
     was_voided, is_voided = (voided_at(rows["seq"], event).cast(pl.Int64) for event in (after, last))
     return rows.with_columns(days_of(rows["time"], zone), change=was_voided - is_voided)
 
@@ -38,13 +39,13 @@ def voided_at(seqs: pl.Series, event: int) -> pl.Series:
     return seqs.is_in(later.unique("seq", keep="first").filter("voided")["seq"].implode())
 
 
-def forget_first_uses(voided: pl.DataFrame) -> None:
+def forget_first_uses(source: int, voided: pl.DataFrame) -> None:
     """An entity that a voided row brought in may be new on a later day, so the days from then on are measured again."""
     forgotten: list[date] = []
     for day, seqs in voided.group_by("day").agg("seq").iter_rows():
         links = Transaction.with_voided.filter(seq__in=among(seqs)).values_list("entities", flat=True)
-        entities = {entity for by_link in links for entity in by_link.values()}
+        entities = {FirstUse.offset(source) + entity for by_link in links for entity in by_link.values()}
         if FirstUse.objects.filter(pk__in=among(entities), day=day.toordinal()).delete()[0]:
             forgotten.append(day)
     if forgotten:
-        Day.objects.filter(day__gte=min(forgotten)).update(changes=F("changes") + 1, measured_at=None)
+        Day.objects.filter(source=source, day__gte=min(forgotten)).update(changes=F("changes") + 1, measured_at=None)

@@ -28,7 +28,7 @@ def wall_day(zone: str) -> date:
     return timezone.localdate(timezone=ZoneInfo(zone))
 
 
-def newest_day(zone: str) -> date | None:
-    """Every day before this one is over. A few rows with a wrong or future date don't end a day."""
-    times = newest_times(Transaction.objects.of_source(None))
+def newest_day(source: int, zone: str) -> date | None:
+    """The source's days before this one are over. A few rows with a wrong or future date don't end a day."""
+    times = newest_times(Transaction.objects.of_source(source))
     return min(timezone.localdate(times[-1], ZoneInfo(zone)), wall_day(zone)) if times else None

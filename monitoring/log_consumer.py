@@ -25,10 +25,10 @@ GOOD_PART = 0.1  # of a day's rows
 Cursor = tuple[int, int]  # the last event and the last score
 
 
-def consume_log(goal: Cursor, zone: str, progress: Progress) -> None:
+def consume_log(source: int, goal: Cursor, zone: str, progress: Progress) -> None:
     """Events come first, so that a score always finds its day."""
     while True:
-        monitor = Monitor.current()
+        monitor = Monitor.current(source)
         before = (monitor.last_event, monitor.last_score)
         if before[0] < goal[0]:
             after = (min(before[0] + EVENTS_PER_STEP, goal[0]), before[1])
@@ -37,31 +37,33 @@ def consume_log(goal: Cursor, zone: str, progress: Progress) -> None:
         else:
             return
         progress("Reading what is new", sum(before) / sum(goal))
-        _step(before, after, monitor.newest, zone)
+        _step(source, before, after, monitor.newest, zone)
 
 
-def first_scores(seqs: pl.Series, last_score: int, zone: str) -> pl.DataFrame:
+def first_scores(source: int, seqs: pl.Series, last_score: int, zone: str) -> pl.DataFrame:
     condition, param = bulk_sql.in_condition("s.transaction_id", seqs)
     sql = (
         f"SELECT s.id, s.transaction_id, s.model_id, s.probability, {bulk_sql.micros('t.time')} "
-        f"FROM scoring_score s JOIN scoring_transaction t ON t.seq = s.transaction_id WHERE {condition}"
+        f"FROM scoring_score s JOIN scoring_transaction t ON t.seq = s.transaction_id WHERE {condition} "
+        "AND t.source_id = %s"
     )
     types = {"id": pl.Int64, "seq": pl.Int64, "model": pl.Int64, "probability": pl.Float64, "time": pl.Int64}
-    scores = bulk_sql.select(sql, [param], types).filter(pl.col("id") <= last_score)
+    scores = bulk_sql.select(sql, [param, source], types).filter(pl.col("id") <= last_score)
     return scores.with_columns(days_of(scores["time"], zone)).sort("id").unique("seq", keep="first")
 
 
-def _step(before: Cursor, after: Cursor, newest: date | None, zone: str) -> None:
-    sql = f"SELECT {bulk_sql.micros('time')} FROM scoring_transaction WHERE seq > %s AND seq <= %s"
-    times = bulk_sql.select(sql, [before[0], after[0]], {"time": pl.Int64})
+def _step(source: int, before: Cursor, after: Cursor, newest: date | None, zone: str) -> None:
+    sql = f"SELECT {bulk_sql.micros('time')} FROM scoring_transaction WHERE seq > %s AND seq <= %s AND source_id = %s"
+    times = bulk_sql.select(sql, [before[0], after[0], source], {"time": pl.Int64})
     rows = dict(days_of(times["time"], zone).value_counts().iter_rows())
-    amended = amended_rows(before[0], after[0], zone)
+    amended = amended_rows(source, before[0], after[0], zone)
     flipped = amended.filter(pl.col("change") != 0)
-    scores = first_scores(pl.concat([_touched(before, after), flipped["seq"]]).unique(), after[1], zone)
+    scores = first_scores(source, pl.concat([_touched(before, after), flipped["seq"]]).unique(), after[1], zone)
     scored = dict(scores.filter(pl.col("id") > before[1])["day"].value_counts().iter_rows())
 
     changed = {*rows, *scores["day"].unique(), *amended["day"].unique()}
-    days = {day: Day(day=day) for day in changed} | Day.objects.defer("measures", "sketches").in_bulk(changed)
+    stored = Day.objects.filter(source=source, day__in=changed).defer("measures", "sketches")
+    days = {day: Day(source_id=source, day=day) for day in changed} | {day.day: day for day in stored}
     threshold, today = Policy.current().threshold, wall_day(zone)
     for day in days.values():
         if added := rows.get(day.day, 0):
@@ -80,11 +82,11 @@ def _step(before: Cursor, after: Cursor, newest: date | None, zone: str) -> None
         days[when].tally = dict(+change)
 
     with transaction.atomic():
-        monitor = Monitor.lock()
+        monitor = Monitor.lock(source)
         if (monitor.last_event, monitor.last_score) == before:
             for day in days.values():
                 day.save()
-            forget_first_uses(flipped.filter(pl.col("change") < 0))
+            forget_first_uses(source, flipped.filter(pl.col("change") < 0))
             monitor.last_event, monitor.last_score = after
             monitor.save()
 

@@ -6,23 +6,25 @@ from django.conf import settings
 from django.db import models
 from django.utils import timezone
 
+from scoring.models.sources import SOURCE_KEY, Source, SourceRef, source_pk
+
 
 class Monitor(models.Model):
-    """Monitoring's cursors in the event log and the scores, and its other state. There is one row."""
+    """Monitoring's cursors in the event log and the scores, and its other state. A source's row has its pk."""
 
     last_event = models.BigIntegerField(default=0)
     last_score = models.BigIntegerField(default=0)
     newest = models.DateField(null=True)  # the data's own day, when days were last judged
     retrained_at = models.DateTimeField(null=True)
-    mail_error = models.TextField(blank=True)
+    mail_error = models.TextField(blank=True)  # only on the first source's row
 
     @classmethod
-    def current(cls) -> "Monitor":
-        return cls.objects.first() or cls(pk=1)
+    def current(cls, source: SourceRef = None) -> "Monitor":
+        return cls.objects.filter(pk=source_pk(source)).first() or cls(pk=source_pk(source))
 
     @classmethod
-    def lock(cls) -> "Monitor":
-        return cls.objects.select_for_update().get_or_create(pk=1)[0]
+    def lock(cls, source: SourceRef = None) -> "Monitor":
+        return cls.objects.select_for_update().get_or_create(pk=source_pk(source))[0]
 
 
 class Options(models.Model):
@@ -30,7 +32,7 @@ class Options(models.Model):
 
     retrain_on_shift = models.BooleanField(default=False)
     watch_feed = models.BooleanField(default=True)
-    silence_hours = models.PositiveIntegerField(null=True)  # null: learnt from when data has come
+    silence_hours = models.PositiveIntegerField(null=True)  # of the first source. Null: learnt, as for the others
 
     @classmethod
     def current(cls) -> "Options":
@@ -38,9 +40,10 @@ class Options(models.Model):
 
 
 class Day(models.Model):
-    """A day of transaction time that has rows, in the mapping's time zone."""
+    """A day of transaction time on which a source has rows, in its mapping's time zone."""
 
-    day = models.DateField(primary_key=True)
+    source = models.ForeignKey(Source, models.DO_NOTHING, db_index=False, related_name="+", **SOURCE_KEY)
+    day = models.DateField()
     rows = models.BigIntegerField(default=0)
     grew_on = models.DateField(null=True)  # the wall clock's day
     late_by = models.PositiveIntegerField(default=0)  # days of data that came before a good part of its rows
@@ -58,18 +61,25 @@ class Day(models.Model):
             models.Index(fields=["day"], condition=models.Q(changes__gt=0), name="day_to_measure"),
             models.Index(fields=["day"], condition=models.Q(judged=False), name="day_to_judge"),
         ]
+        constraints = [models.UniqueConstraint(fields=["source", "day"], name="one_day_per_source")]
 
 
 class FirstUse(models.Model):
-    """The day on which an entity was first used, which tells new from known without reading earlier days."""
+    """The day on which a source first used an entity, which tells new from known without reading earlier days."""
 
     entity = models.BigAutoField(primary_key=True)  # an auto field for SQLite's sake, which then keys the table by it
     day = models.IntegerField()  # its ordinal
+
+    @staticmethod
+    def offset(source: SourceRef) -> int:
+        """What `entity` has added to the id for this source. One number keys this large table best."""
+        return (source_pk(source) - 1) << 40
 
 
 class Shift(models.Model):
     """A run of days on which one measure was unusual in one direction."""
 
+    source = models.ForeignKey(Source, models.DO_NOTHING, db_index=False, related_name="+", **SOURCE_KEY)
     key = models.TextField()
     rising = models.BooleanField()
     first_day = models.DateField()
@@ -80,12 +90,16 @@ class Shift(models.Model):
 
 
 class Arrival(models.Model):
-    """Transactions that were stored within a quarter of an hour of the wall clock."""
+    """A source's rows that were stored within a quarter of an hour of the wall clock."""
 
-    at = models.DateTimeField(primary_key=True)
+    source = models.ForeignKey(Source, models.DO_NOTHING, db_index=False, related_name="+", **SOURCE_KEY)
+    at = models.DateTimeField()
     rows = models.BigIntegerField()
     last_seq = models.BigIntegerField()
     last_at = models.DateTimeField(null=True)  # when its last rows were noticed, which takes up to a minute
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["source", "at"], name="one_arrival_per_slot")]
 
 
 class Notice(models.Model):

@@ -6,6 +6,7 @@ import tempfile
 from django.conf import settings
 
 from graphml.errors import InputError
+from scoring.models import Source, source_pk
 from scoring.registry.trained_models import live_model
 from scoring.serving.live_config import current_live_config
 
@@ -38,12 +39,12 @@ def is_disk_full() -> bool:
         return True
 
 
-def model_problem() -> str:
-    """Why this process can't score, or nothing."""
-    if live_model() is None:
-        return NO_MODEL
+def model_problem(source: Source | None = None) -> str:
+    """Why this process can't score the source, or nothing. Events need no model."""
+    if live_model(source) is None:
+        return "" if Source.objects.filter(pk=source_pk(source), moves_money=False).exists() else NO_MODEL
     try:
-        current_live_config().model()
+        current_live_config(source.name if source else None).model()
     except InputError as error:
         return str(error)
     return ""

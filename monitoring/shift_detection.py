@@ -19,37 +19,37 @@ LONGEST_LULL = timedelta(3)  # within one shift: from a Friday to a Monday
 LATEST_ROWS = 7  # days for which the size of a day waits for rows that usually come late
 
 
-def detect_shifts(newest: date, zone: str, progress: Progress) -> None:
-    before = Monitor.current().newest
+def detect_shifts(source: int, newest: date, zone: str, progress: Progress) -> None:
+    before, own = Monitor.current(source).newest, Day.objects.filter(source=source)
     if before and before != newest:
         # These were judged as unfinished, and the days after them may be empty.
         since = min(before, newest) - timedelta(LATEST_ROWS)
-        Day.objects.filter(day__range=(since, max(before, newest))).update(judged=False)
+        own.filter(day__range=(since, max(before, newest))).update(judged=False)
     if before and before > newest:
-        _forget_shifts_after(newest)
-    waiting = Day.objects.filter(judged=False, day__lte=newest).order_by("day").values_list("day", flat=True)
+        _forget_shifts_after(source, newest)
+    waiting = own.filter(judged=False, day__lte=newest).order_by("day").values_list("day", flat=True)
     days = list(waiting)
     for first, last in _spans(days, newest):
         progress("Looking for shifts", (first - days[0]) / (newest - days[0] + DAYS_PER_STEP))
-        _store_drifts(first, last)
-        _store_shifts(first, last, _shifted_days(first, last, newest, zone))
+        _store_drifts(source, first, last)
+        _store_shifts(source, first, last, _shifted_days(source, first, last, newest, zone))
     waiting.update(judged=True)
     if before != newest:
-        detect_drift(newest - timedelta(1))
+        detect_drift(source, newest - timedelta(1))
 
 
-def clear_shifts() -> None:
-    """No transaction stands any more, so there is no day to show."""
-    if Monitor.current().newest:
-        _forget_shifts_after(date.min)
-        Monitor.objects.update(newest=None)
+def clear_shifts(source: int) -> None:
+    """None of its rows stands any more, so there is no day to show."""
+    if Monitor.current(source).newest:
+        _forget_shifts_after(source, date.min)
+        Monitor.objects.filter(pk=source).update(newest=None)
 
 
 @transaction.atomic
-def _forget_shifts_after(newest: date) -> None:
+def _forget_shifts_after(source: int, newest: date) -> None:
     """The data's "now" has moved back, so the days after it never ended and lack no rows."""
-    Monitor.lock()
-    for shift in Shift.objects.filter(last_day__gt=newest):
+    Monitor.lock(source)
+    for shift in Shift.objects.filter(source=source, last_day__gt=newest):
         shift.days = {day: found for day, found in shift.days.items() if day <= str(newest)}
         _save_or_delete(shift)
 
@@ -64,8 +64,9 @@ def _spans(days: list[date], newest: date) -> Iterator[tuple[date, date]]:
         affected = affected[len(span) :]
 
 
-def _store_drifts(first: date, last: date) -> None:
-    days = list(Day.objects.filter(day__range=(first - BASELINE, last), measured_at__isnull=False).order_by("day"))
+def _store_drifts(source: int, first: date, last: date) -> None:
+    measured = Day.objects.filter(source=source, day__range=(first - BASELINE, last), measured_at__isnull=False)
+    days = list(measured.order_by("day"))
     for day in days:
         if day.day >= first:
             earlier = [each.sketches for each in days if day.day - BASELINE <= each.day < day.day]
@@ -74,11 +75,12 @@ def _store_drifts(first: date, last: date) -> None:
     Day.objects.bulk_update([day for day in days if day.day >= first], ["measures"])
 
 
-def _shifted_days(first: date, last: date, newest: date, zone: str) -> list[tuple[date, ShiftedMeasure]]:
-    days = stored_values(first - BASELINE, last, zone)
+def _shifted_days(source: int, first: date, last: date, newest: date, zone: str) -> list[tuple[date, ShiftedMeasure]]:
+    days = stored_values(source, first - BASELINE, last, zone)
     # The newest day is whole if it was loaded after it had ended, and wasn't cut short.
-    ended = Day.objects.filter(day=newest, grew_on__gt=newest).exists() and reaches_its_end(days, newest)
-    recent = Day.objects.filter(day__lt=newest - timedelta(1)).order_by("-day").values_list("late_by", flat=True)
+    own = Day.objects.filter(source=source)
+    ended = own.filter(day=newest, grew_on__gt=newest).exists() and reaches_its_end(days, newest)
+    recent = own.filter(day__lt=newest - timedelta(1)).order_by("-day").values_list("late_by", flat=True)
     late_by = timedelta(min(median_low(list(recent[:7]) or [0]), LATEST_ROWS))
     found = []
     for day in (first + timedelta(n) for n in range((last - first).days + 1)):
@@ -88,17 +90,21 @@ def _shifted_days(first: date, last: date, newest: date, zone: str) -> list[tupl
 
 
 @transaction.atomic
-def _store_shifts(first: date, last: date, shifted_days: list[tuple[date, ShiftedMeasure]]) -> None:
+def _store_shifts(source: int, first: date, last: date, shifted_days: list[tuple[date, ShiftedMeasure]]) -> None:
     """Replace what was found on those days. A shift that goes on stays the same shift, and is told once."""
-    Monitor.lock()
-    sudden = Shift.objects.filter(drifted_from=None)
+    Monitor.lock(source)
+    sudden = Shift.objects.filter(source=source, drifted_from=None)
     shifts = list(sudden.filter(last_day__gte=first - LONGEST_LULL, first_day__lte=last + LONGEST_LULL))
     for shift in shifts:
         shift.days = {day: found for day, found in shift.days.items() if not str(first) <= day <= str(last)}
     for day, shifted in shifted_days:
         alike = (each for each in shifts if (each.key, each.rising) == (shifted.key, shifted.rising))
         near = [each for each in alike if each.first_day - LONGEST_LULL <= day <= each.last_day + LONGEST_LULL]
-        shift = near[0] if near else Shift(key=shifted.key, rising=shifted.rising, first_day=day, last_day=day)
+        shift = (
+            near[0]
+            if near
+            else Shift(source_id=source, key=shifted.key, rising=shifted.rising, first_day=day, last_day=day)
+        )
         shifts += [] if near else [shift]
         shift.days[str(day)] = [shifted.value, shifted.usual]
         shift.last_day = max(shift.last_day, day)

@@ -12,6 +12,7 @@ from django.utils import timezone
 from accounts.roles import Permission
 from frontend import monitoring_panels as panels
 from frontend.views.common import Request, action, flash_input_errors, page
+from frontend.views.source_choice import source_choice
 from graphml.errors import InputError
 from jobs.models import Job
 from monitoring.feed_silence import current_feed
@@ -20,6 +21,7 @@ from monitoring.notices.mail import send_test
 from monitoring.options import set_options
 from monitoring.series import Period, PeriodSerializer
 from monitoring.shifts import shifts_since
+from scoring.registry.trained_models import live_model
 
 PERIODS = {30: "30 days", 90: "90 days", 365: "A year"}
 MOST_SHIFTS = 30
@@ -31,17 +33,23 @@ def monitoring(request: Request) -> HttpResponse:
     form = PeriodSerializer(data=request.GET)
     if not form.is_valid():
         raise BadRequest("days can't be used.")
-    period, feature = Period(form.validated_data["days"]), request.GET.get("feature", "")
-    shifts = shifts_since(period.days[0]) if period.days else []
+    source, sources = source_choice(request)
+    period, feature = Period(form.validated_data["days"], source), request.GET.get("feature", "")
+    shifts = shifts_since(period.days[0], source) if period.days else []
+    moves_money = source is None or source.moves_money
+    is_scored = moves_money or bool(period.weeks) or live_model(source) is not None
     last_run = Job.objects.filter(kind="monitor").exclude(finished_at=None).order_by("finished_at").last()
     context = {
+        "source": source,
+        "sources": sources,
+        "is_scored": is_scored,
         "length": form.validated_data["days"],
         "periods": PERIODS,
         "period": period,
         "shifts": shifts[:MOST_SHIFTS],
         "more_shifts": len(shifts[MOST_SHIFTS:]),
-        "feed": current_feed(),
-        "panels": panels.daily_panels(period, shifts, feature),
+        "feed": current_feed(source),
+        "panels": panels.daily_panels(period, shifts, feature, moves_money, is_scored),
         "weekly": panels.weekly_panel(period),
         "feature": feature,
         "features": panels.feature_names(period),

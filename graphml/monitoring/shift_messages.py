@@ -7,21 +7,23 @@ from graphml.monitoring.measures import Measure, parse_key
 from graphml.monitoring.shift_detection import ShiftedMeasure
 
 
-def shift_message(shifted: ShiftedMeasure, when: str, drifted_from: date | None = None) -> str:
-    """`when` is such as "since Tuesday 4 March 2025"."""
+def shift_message(
+    shifted: ShiftedMeasure, when: str, drifted_from: date | None = None, noun: str = "transaction"
+) -> str:
+    """`when` is such as "since Tuesday 4 March 2025". `noun` is what the rows are."""
     if drifted_from is None:
-        return _compared(shifted, when, "is usual")
-    return f"{_compared(shifted, when, f'was usual in {drifted_from:%B %Y}')} The change came slowly."
+        return _compared(shifted, when, "is usual", noun)
+    return f"{_compared(shifted, when, f'was usual in {drifted_from:%B %Y}', noun)} The change came slowly."
 
 
-def _compared(shifted: ShiftedMeasure, when: str, is_usual: str) -> str:
+def _compared(shifted: ShiftedMeasure, when: str, is_usual: str, noun: str) -> str:
     measure, name = parse_key(shifted.key)
     value, usual = _share(shifted.value), _share(shifted.usual)
     match measure:
         case Measure.ROWS if not shifted.value:
-            return f"There are no transactions {when}; about {shifted.usual:,.0f} a day are usual."
+            return f"There are no {noun}s {when}; about {shifted.usual:,.0f} a day are usual."
         case Measure.ROWS:
-            rows = f"{count(round(shifted.value), 'transaction')} a day, against about {shifted.usual:,.0f}"
+            rows = f"{count(round(shifted.value), noun)} a day, against about {shifted.usual:,.0f}"
             return f"The feed is at {shifted.value / shifted.usual:.0%} of its usual size {when}: {rows}."
         case Measure.FILL | Measure.FEATURE_FILL if shifted.rising:
             return f"{name} is filled on {value} of rows {when}; {usual} {is_usual}."
@@ -34,7 +36,7 @@ def _compared(shifted: ShiftedMeasure, when: str, is_usual: str) -> str:
             guess = "Its format may have changed." if shifted.value < shifted.usual / 2 else "Many values are new."
             return f"{name} matches a value seen before on {value} of its rows {when}; {usual} {is_usual}. {guess}"
         case Measure.DEGREE:
-            return f"Each {name} is on {shifted.value:,.1f} transactions a day {when}; {shifted.usual:,.1f} {is_usual}."
+            return f"Each {name} is on {shifted.value:,.1f} {noun}s a day {when}; {shifted.usual:,.1f} {is_usual}."
         case Measure.FLAGGED:
             return f"{value} of scores reach the alert threshold {when}; {usual} {is_usual}."
         case Measure.RINGS:

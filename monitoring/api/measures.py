@@ -18,6 +18,7 @@ from monitoring.models import Options
 from monitoring.options import LONGEST_SILENCE, set_options
 from monitoring.series import Period, PeriodSerializer
 from monitoring.shifts import shifts_since
+from scoring.api.sources import SOURCE_PARAMETER, BySource
 
 
 class SeriesSerializer(s.Serializer[Any]):
@@ -70,20 +71,21 @@ class MonitoringOptionsSerializer(s.Serializer[Any]):
     )
 
 
-class MonitoringViewSet(ApiViewSet):
+class MonitoringViewSet(ApiViewSet, BySource):
     needs = {"GET": Permission.READ_SYSTEM, "PUT": Permission.MANAGE_SYSTEM}
 
-    @extend_schema(parameters=[PeriodSerializer], responses=MonitoringSerializer)
+    @extend_schema(parameters=[PeriodSerializer, SOURCE_PARAMETER], responses=MonitoringSerializer)
     def measures(self, request: Request) -> Response:
         """Every measure by day, precision and recall by week, the shifts, and the state of the feed."""
-        period = Period(self.query(PeriodSerializer)["days"])
+        source = self.source
+        period = Period(self.query(PeriodSerializer)["days"], source)
         series = [
             {"measure": measure, "subject": subject, "values": values}
             for measure, lines in period.series.items()
             for subject, values in lines.items()
         ]
-        shifts = shifts_since(period.days[0]) if period.days else []
-        figures = vars(period) | {"series": series, "shifts": shifts, "feed": current_feed()}
+        shifts = shifts_since(period.days[0], source) if period.days else []
+        figures = vars(period) | {"series": series, "shifts": shifts, "feed": current_feed(source)}
         return Response(MonitoringSerializer(figures).data)
 
     @extend_schema(responses=MonitoringOptionsSerializer)

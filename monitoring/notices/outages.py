@@ -10,9 +10,10 @@ from django.utils import timezone
 
 from monitoring import readiness
 from monitoring.models import Notice
+from monitoring.notices.by_source import about, key_of, page_of
 from monitoring.notices.inbox import send_notices, to_admins, withdraw
 from scoring.decisions.thresholds import overdue_calibration
-from scoring.models import Answer
+from scoring.models import Answer, Source
 from scoring.outbound.webhook import current_webhook
 from scoring.registry.trained_models import files_problem, live_model
 
@@ -29,9 +30,14 @@ class Outage:
     cause: str
     link: str = ""
 
+    def of(self, source: Source) -> "Outage":
+        return Outage(key_of(source, self.name), about(source, self.title), self.cause, page_of(source, self.link))
+
 
 def report_outages() -> None:
-    outages = [*_low_disk(), *_no_model(), *_failed_calibration(), *_failing_webhook()]
+    outages = [*_low_disk(), *_failing_webhook()]
+    for source in Source.objects.all():
+        outages += [outage.of(source) for outage in (*_no_model(source), *_failed_calibration(source))]
     mended = Notice.objects.filter(kind=Notice.Kind.OUTAGE, key__startswith=ONGOING)
     for outage in outages:
         prefix = f"{ONGOING}{outage.name}:"
@@ -53,17 +59,19 @@ def _low_disk() -> Iterator[Outage]:
         yield Outage("disk", "The disk is nearly full.", cause)
 
 
-def _no_model() -> Iterator[Outage]:
+def _no_model(source: Source) -> Iterator[Outage]:
     """Processes that have loaded a model go on with it, so its files are checked too."""
-    if (live := live_model()) is not None:
-        if cause := files_problem(live) or readiness.model_problem():
-            yield Outage("model", "The live model can't be loaded, so payments may go unscored.", cause, "/models/")
-    elif Answer.objects.exists():  # until a payment comes, this is only a new installation
+    if (live := live_model(source)) is not None:
+        if cause := files_problem(live) or readiness.model_problem(source):
+            rows = "payments" if source.moves_money else "events"
+            yield Outage("model", f"The live model can't be loaded, so {rows} may go unscored.", cause, "/models/")
+    # Until a payment comes, this is only a new source.
+    elif source.moves_money and Answer.objects.filter(transaction__source=source).exists():
         yield Outage("model", "Payments go unscored, since no model is live.", readiness.NO_MODEL, "/models/")
 
 
-def _failed_calibration() -> Iterator[Outage]:
-    overdue = overdue_calibration()
+def _failed_calibration(source: Source) -> Iterator[Outage]:
+    overdue = overdue_calibration(source)
     if overdue and (overdue.has_failed or timezone.now() - overdue.since > PATIENCE):
         yield Outage("thresholds", overdue.effect, overdue.cause, LIVE_SCORING_PAGE)
 

@@ -18,7 +18,9 @@ from investigations.rules.problems import rule_problems
 from jobs.models import Job
 from monitoring.feed_silence import current_feed
 from monitoring.models import Notice
+from monitoring.notices.by_source import about, key_of, page_of
 from monitoring.notices.inbox import NewNotice, to_admins
+from scoring.models import Source
 
 RECENT = timedelta(days=7)
 # A job of these kinds shows that a report exists.
@@ -61,12 +63,13 @@ def outdated_notices() -> QuerySet[Notice]:
 
 
 def _stopped_feed() -> Deliveries:
-    feed = current_feed()
-    if feed.stopped and feed.last_arrival:
-        title = f"The feed has stopped: no transaction has arrived since {feed.last_arrival:%A %d %B, %H:%M} UTC."
-        text = "Until it resumes, a quiet queue doesn't mean a quiet day."
-        key = f"feed:{feed.last_arrival.isoformat()}"
-        yield from to_admins(key, Notice.Kind.FEED, title, text, "/monitoring/")
+    for source in Source.objects.all():
+        feed = current_feed(source)
+        if feed.stopped and feed.last_arrival:
+            title = f"The feed has stopped: no {source.noun} has arrived since {feed.last_arrival:%A %d %B, %H:%M} UTC."
+            text = "Until it resumes, a quiet queue doesn't mean a quiet day."
+            key = key_of(source, f"feed:{feed.last_arrival.isoformat()}")
+            yield from to_admins(key, Notice.Kind.FEED, about(source, title), text, page_of(source, "/monitoring/"))
 
 
 def _failed_jobs() -> Deliveries:

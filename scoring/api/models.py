@@ -8,27 +8,33 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from accounts.api.authentication import Needs
-from accounts.api.base import ApiView, ApiViewSet
+from accounts.api.base import ApiViewSet
 from accounts.roles import Permission
 from scoring.api.serializers import models as serializers
-from scoring.models import TrainedModel
+from scoring.api.sources import SOURCE_PARAMETER, BySource
+from scoring.models import TrainedModel, source_pk
 from scoring.registry import promotion, shadow
 from scoring.registry.evaluations import request_evaluation
 from scoring.registry.model_card import export_card
 from scoring.registry.schedule import current_schedule, remove_schedule, set_schedule
-from scoring.registry.training import cancel_training, default_model_name, latest_training, start_training
+from scoring.registry.training import cancel_training, default_model_name, latest_training_of, start_training
 
 MANAGE = Permission.MANAGE_SYSTEM
 NEEDS: Needs = {"GET": Permission.READ_SYSTEM, "POST": MANAGE, "PUT": MANAGE, "DELETE": MANAGE}
 
 
-class TrainedModelViewSet(ApiViewSet):
+class TrainedModelViewSet(ApiViewSet, BySource):
     needs = NEEDS
 
-    @extend_schema(responses=serializers.TrainedModelSerializer(many=True))
+    @extend_schema(parameters=[SOURCE_PARAMETER], responses=serializers.TrainedModelSerializer(many=True))
     def list_models(self, request: Request) -> Response:
-        """Trained models, newest first."""
-        models = TrainedModel.objects.defer("parameters", "losses").order_by("-pk")
+        """A source's trained models, newest first."""
+        models = (
+            TrainedModel.objects.filter(source=source_pk(self.source))
+            .select_related("source")
+            .defer("parameters", "losses")
+            .order_by("-pk")
+        )
         return self.paged(models, serializers.TrainedModelSerializer)
 
     @extend_schema(responses=serializers.ModelRecordSerializer)
@@ -82,46 +88,56 @@ class TrainedModelViewSet(ApiViewSet):
         return export_card(self.actor, get_object_or_404(TrainedModel, pk=pk))
 
 
-class TrainingViewSet(ApiViewSet):
+class TrainingViewSet(ApiViewSet, BySource):
     needs = NEEDS
 
-    @extend_schema(responses=serializers.TrainingSerializer)
+    @extend_schema(parameters=[SOURCE_PARAMETER], responses=serializers.TrainingSerializer)
     def latest(self, request: Request) -> Response:
-        """The training that is under way, or else the last one."""
-        if (job := latest_training()) is None:
+        """The source's training that is under way, or else the last one."""
+        if (job := latest_training_of(self.source)) is None:
             raise Http404("No training has been started.")
         return Response(serializers.TrainingSerializer(job).data)
 
-    @extend_schema(request=serializers.NewTrainingSerializer, responses={202: serializers.TrainingSerializer})
+    @extend_schema(
+        parameters=[SOURCE_PARAMETER],
+        request=serializers.NewTrainingSerializer,
+        responses={202: serializers.TrainingSerializer},
+    )
     def start(self, request: Request) -> Response:
         """Have a worker train a model on what is stored."""
-        body = self.body(serializers.NewTrainingSerializer)
-        job = start_training(self.actor, body["promote"], body.get("name") or default_model_name(), body["reason"])
+        body, source = self.body(serializers.NewTrainingSerializer), self.source
+        name = body.get("name") or default_model_name(source)
+        job = start_training(self.actor, body["promote"], name, body["reason"], source)
         return Response(serializers.TrainingSerializer(job).data, status=202)
 
-    @extend_schema(request=serializers.CancellationSerializer, responses=serializers.TrainingSerializer)
+    @extend_schema(
+        parameters=[SOURCE_PARAMETER],
+        request=serializers.CancellationSerializer,
+        responses=serializers.TrainingSerializer,
+    )
     def cancel(self, request: Request) -> Response:
-        """End the training that is under way."""
-        job = cancel_training(self.actor, **self.body(serializers.CancellationSerializer))
+        """End the source's training that is under way."""
+        job = cancel_training(self.actor, **self.body(serializers.CancellationSerializer), source=self.source)
         return Response(serializers.TrainingSerializer(job).data)
 
 
-class ScheduleView(ApiView):
+@extend_schema(parameters=[SOURCE_PARAMETER])
+class ScheduleView(BySource):
     needs = NEEDS
 
     @extend_schema(responses=serializers.TrainingScheduleSerializer)
     def get(self, request: Request) -> Response:
-        if (schedule := current_schedule()) is None:
+        if (schedule := current_schedule(self.source)) is None:
             raise Http404("No schedule is set.")
         return Response(serializers.TrainingScheduleSerializer(schedule).data)
 
     @extend_schema(request=serializers.TrainingScheduleSerializer, responses=serializers.TrainingScheduleSerializer)
     def put(self, request: Request) -> Response:
         """Have a challenger trained every so many days."""
-        schedule = set_schedule(self.actor, **self.body(serializers.TrainingScheduleSerializer))
+        schedule = set_schedule(self.actor, **self.body(serializers.TrainingScheduleSerializer), source=self.source)
         return Response(serializers.TrainingScheduleSerializer(schedule).data)
 
     @extend_schema(responses={204: None})
     def delete(self, request: Request) -> Response:
-        remove_schedule(self.actor)
+        remove_schedule(self.actor, self.source)
         return Response(status=204)

@@ -10,6 +10,7 @@ from rest_framework.response import Response
 
 from accounts.api.base import ApiViewSet
 from accounts.roles import Permission
+from scoring.api.sources import SOURCE_PARAMETER, BySource
 from scoring.decisions.thresholds import (
     current_thresholds,
     overdue_calibration,
@@ -51,11 +52,11 @@ class ThresholdsSerializer(serializers.ModelSerializer[Thresholds]):
 
     class Meta:
         model = Thresholds
-        exclude = ["id"]
+        exclude = ["id", "source"]
 
 
 def _described(thresholds: Thresholds) -> Response:
-    overdue = overdue_calibration()
+    overdue = overdue_calibration(thresholds.source_id)
     state = {"blocking_suspended": bool(overdue and overdue.suspends_blocking), "problem": overdue and str(overdue)}
     return Response(ThresholdsSerializer(thresholds).data | state)
 
@@ -76,13 +77,14 @@ class RatesPreviewSerializer(serializers.Serializer[Any]):
     allow = BandSerializer()
 
 
-class ThresholdsViewSet(ApiViewSet):
+@extend_schema(parameters=[SOURCE_PARAMETER])
+class ThresholdsViewSet(ApiViewSet, BySource):
     needs = {"GET": Permission.READ_SYSTEM, "PUT": Permission.MANAGE_SYSTEM}
 
     @extend_schema(responses=ThresholdsSerializer)
     def retrieve(self, request: Request) -> Response:
         """The target rates, and the scores that meet them. The rates are null if the scores were set themselves."""
-        if (thresholds := current_thresholds()) is None:
+        if (thresholds := current_thresholds(self.source)) is None:
             raise Http404("No thresholds are set, so no score blocks.")
         return _described(thresholds)
 
@@ -90,11 +92,12 @@ class ThresholdsViewSet(ApiViewSet):
     def set_rates(self, request: Request) -> Response:
         """Set the target rates, or the scores themselves. They apply from the next request on."""
         body = self.body(RatesSerializer)
-        return _described(set_rates(self.actor, **body) if body.keys() == RATES else set_scores(self.actor, **body))
+        setter = set_rates if body.keys() == RATES else set_scores
+        return _described(setter(self.actor, **body, source=self.source))
 
     @extend_schema(parameters=[RatesSerializer], responses=RatesPreviewSerializer)
     def preview(self, request: Request) -> Response:
         """What two rates or scores would have done with the last seven days. Nothing is changed."""
         asked = self.query(RatesSerializer)
-        planned = preview(**asked) if asked.keys() == RATES else preview_scores(**asked)
+        planned = (preview if asked.keys() == RATES else preview_scores)(**asked, source=self.source)
         return Response(RatesPreviewSerializer(planned).data)

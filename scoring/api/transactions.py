@@ -3,17 +3,18 @@
 from typing import Any
 
 from django.http import Http404
-from drf_spectacular.utils import OpenApiResponse, PolymorphicProxySerializer, extend_schema
+from drf_spectacular.utils import OpenApiResponse, PolymorphicProxySerializer, extend_schema, extend_schema_view
 from rest_framework import serializers
 from rest_framework.exceptions import UnsupportedMediaType
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from accounts.api.base import ApiView, TooLarge
+from accounts.api.base import TooLarge
 from accounts.roles import Permission
 from graphml.data.json_size import MAX_ROWS, exceeded_limit
 from graphml.data.json_table import parse_json
 from graphml.errors import InputError
+from scoring.api.sources import BySource
 from scoring.models import FRAUD, LEGITIMATE, Decision, Result, RuleAction
 from scoring.serving.labels import receive_labels
 from scoring.serving.live import answer_transactions
@@ -52,9 +53,12 @@ class AmendmentSerializer(serializers.Serializer[Any]):
 
 
 class StoredTransactionSerializer(AnswerSerializer):
+    source = serializers.CharField()  # type: ignore[assignment]
     seq = serializers.IntegerField(help_text="Its place in the log, by which other routes name it.")
     time = serializers.DateTimeField()
-    amount = serializers.CharField(help_text="An exact decimal.")
+    amount = serializers.CharField(
+        allow_null=True, help_text="An exact decimal. Null for an event that moves no money."
+    )
     currency = serializers.CharField(allow_null=True)
     result = serializers.ChoiceField(Result.values)
     completed = serializers.BooleanField(help_text="Whether its result is that.")
@@ -76,7 +80,7 @@ def _one_or_a_list(row: dict[str, Any]) -> dict[str, Any]:
     return {"application/json": {"oneOf": [row, {"type": "array", "items": row, "maxItems": MAX_ROWS}]}}
 
 
-class RowsView(ApiView):
+class RowsView(BySource):
     """The base of views that take rows by the user's own columns. A serializer would cost more than a row's score."""
 
     needs = Permission.SEND_DATA
@@ -105,7 +109,7 @@ class TransactionListView(RowsView):
             "An answer for each row, in the shape that was sent.",
         ),
     )
-    def post(self, request: Request) -> Response:
+    def post(self, request: Request, **path: str) -> Response:
         """Store and score one transaction or a list, keyed by your own column names. A known id gets the first answer.
 
         A new result, amount, feature or identifier amends the stored row. Another time, payer or payee is a conflict.
@@ -121,18 +125,18 @@ class TransactionListView(RowsView):
                 "degraded": is_degraded,
                 **({"rules": [rule._asdict() for rule in reply.rules]} if reply.rules else {}),
             }
-            for name, reply, is_degraded in answer_transactions(self.actor, rows)
+            for name, reply, is_degraded in answer_transactions(self.actor, rows, self.source_name)
         ]
         return Response(answers if is_list else answers[0])
 
 
-class TransactionDetailView(ApiView):
+class TransactionDetailView(BySource):
     needs = Permission.READ_DECISIONS
 
     @extend_schema("transactions_retrieve", responses=StoredTransactionSerializer)
-    def get(self, request: Request, id: str) -> Response:
+    def get(self, request: Request, id: str, **path: str) -> Response:
         """The stored row, with its newest score and its final decision."""
-        if "\0" in id or (row := find_transaction(id)) is None:
+        if "\0" in id or (row := find_transaction(id, self.source)) is None:
             raise Http404("No stored transaction has this id.")
         return Response(StoredTransactionSerializer(transaction_status(row)).data)
 
@@ -151,6 +155,21 @@ class LabelListView(RowsView):
         request=_one_or_a_list({"type": "object", "properties": _FIELDS}),
         responses=LabelCountsSerializer,
     )
-    def post(self, request: Request) -> Response:
+    def post(self, request: Request, **path: str) -> Response:
         """Store one label or a list. The mapping's outcome columns may be sent too."""
-        return Response(receive_labels(self.actor, self.rows()[0]))
+        return Response(receive_labels(self.actor, self.rows()[0], self.source_name))
+
+
+@extend_schema_view(post=extend_schema("events_send", description="As sending transactions, for any source."))
+class EventListView(TransactionListView):
+    pass
+
+
+@extend_schema_view(get=extend_schema("events_retrieve"))
+class EventDetailView(TransactionDetailView):
+    pass
+
+
+@extend_schema_view(post=extend_schema("event_labels_send"))
+class EventLabelListView(LabelListView):
+    pass

@@ -1,7 +1,7 @@
 from django.urls import path, register_converter
 from django.urls.converters import PathConverter
 
-from scoring.api import feed, lists, models, rules, thresholds, transactions
+from scoring.api import feed, lists, models, rules, sources, thresholds, transactions
 
 
 class AnyText(PathConverter):
@@ -14,6 +14,10 @@ urlpatterns = [
     path("transactions", transactions.TransactionListView.as_view()),
     path("transactions/<text:id>", transactions.TransactionDetailView.as_view()),
     path("labels", transactions.LabelListView.as_view()),
+    path("sources", sources.SourceListView.as_view()),
+    path("sources/<str:name>/events", transactions.EventListView.as_view()),
+    path("sources/<str:name>/events/<text:id>", transactions.EventDetailView.as_view()),
+    path("sources/<str:name>/labels", transactions.EventLabelListView.as_view()),
     path("feed", feed.FeedView.as_view()),
     path("lists", lists.ListEntryViewSet.as_view({"get": "list_entries", "post": "add"})),
     path("lists/<int:pk>", lists.ListEntryViewSet.as_view({"delete": "remove"})),

@@ -56,11 +56,12 @@ def request_retraining(cause: str, name: str = "", source: SourceRef = None) -> 
     return _queue(None, {"name": name, "promote": False, "cause": cause} | source_details(source))
 
 
-def cancel_training(actor: User | None, created_at: datetime | None = None) -> Job:
-    """End the training that is under way, or else the next in line. With `created_at`, only if it is that one."""
+def cancel_training(actor: User | None, created_at: datetime | None = None, source: SourceRef = None) -> Job:
+    """End the source's training that is under way, or else its next. With `created_at`, that one of any source."""
     require(actor, Permission.MANAGE_SYSTEM)
     with audit.locked():
-        job, cause = latest_training(), f"Cancelled by {actor or 'the command line'}."
+        named = created_at and Job.objects.filter(kind="train", created_at=created_at, finished_at=None).first()
+        job, cause = named or latest_training_of(source), f"Cancelled by {actor or 'the command line'}."
         if job and created_at and job.created_at != created_at:
             raise InputError("That training has ended already.")
         if job is None or TrainedModel.objects.filter(job=job).exists() or not cancellation.cancel(job, cause):

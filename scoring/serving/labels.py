@@ -13,12 +13,14 @@ from scoring.db.write_lock import writing
 from scoring.errors import RowsError, problems_in
 from scoring.imports.label_facts import FactOrigin, match_targets, store_facts
 from scoring.serving.live_config import SOURCE, current_live_config
+from scoring.sources.names import source_named
 
 
 def receive_labels(actor: User | None, objects: list[dict[str, Any]], source: str | None = None) -> dict[str, int]:
     """Store all of them or, if any is invalid or names no stored transaction, none. Returns counts."""
     require(actor, Permission.SEND_DATA)
     if not objects:
+        source_named(source)
         return {"stored": 0, "repeated": 0, "blank": 0}
     intake = current_live_config(source).intake
     names = label_columns(intake.mapping)

@@ -18,10 +18,22 @@ from scoring.registry.training import losses_of, origin_of
 
 class TrainedModelSerializer(serializers.ModelSerializer[TrainedModel]):
     state = serializers.ChoiceField(["live", "challenger", "retired"])
+    source = serializers.CharField(help_text="The source whose rows it scores.")  # type: ignore[assignment]
 
     class Meta:
         model = TrainedModel
-        fields = ["id", "name", "state", "is_live", "origin", "metrics", "fit_until", "created_at", "promoted_at"]
+        fields = [
+            "id",
+            "name",
+            "source",
+            "state",
+            "is_live",
+            "origin",
+            "metrics",
+            "fit_until",
+            "created_at",
+            "promoted_at",
+        ]
 
 
 class EvaluationSerializer(serializers.ModelSerializer[Evaluation]):

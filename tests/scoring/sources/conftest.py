@@ -1,0 +1,1 @@
+from tests.scoring.serving.shop import trained_shop  # noqa: F401
