@@ -15,6 +15,8 @@ from graphml.data.simulator.legitimate import legitimate_rows
 from graphml.data.simulator.population import Population
 from graphml.errors import InputError
 
+TIME_FORMAT = "%Y-%m-%dT%H:%M:%SZ"
+
 
 class SimulationSize(TypedDict):
     days: int
@@ -37,7 +39,7 @@ class Simulation:
         """`with_holders` adds a side table of names and addresses, and the mapping's keys for it."""
         folder.mkdir(parents=True, exist_ok=True)
         transactions, mapping = folder / "transactions.csv", folder / "mapping.toml"
-        self.transactions.write_csv(transactions, datetime_format="%Y-%m-%dT%H:%M:%SZ", float_precision=2)
+        self.transactions.write_csv(transactions, datetime_format=TIME_FORMAT, float_precision=2)
         mapping.write_text(self.mapping + (holders.holder_keys() if with_holders else ""), encoding="utf-8")
         if with_holders:
             holders.holders(self.transactions).write_csv(folder / "holders.csv")
