@@ -11,6 +11,7 @@ FUNCTIONS = {
     "import": "scoring.imports.upload_jobs.import_upload",
     "take_back": "scoring.imports.take_back.undo_import",
     "uploads": "scoring.imports.uploads.tidy_uploads",
+    "pull": "scoring.sources.pulls.job.run_pulls",
     "evaluate": "scoring.registry.evaluations.evaluate",
     "registry": "scoring.registry.schedule.keep_models_current",
     "shadow": "scoring.registry.shadow.score_in_shadow",
@@ -24,7 +25,7 @@ FUNCTIONS = {
     "draft": "investigations.reports.draft_job.run_draft",
 }
 # These follow durable cursors, so the schedule may run them at any time.
-ROUTINE = ("score", "rings", "explain", "embed", "shadow", "registry", "uploads", "monitor", "notify")
+ROUTINE = ("pull", "score", "rings", "explain", "embed", "shadow", "registry", "uploads", "monitor", "notify")
 # A process that has run other native code, or is kept for days, is no place to train.
 IN_FRESH_PROCESS = {"train", "evaluate"}
 allow_words(FUNCTIONS)

@@ -30,7 +30,7 @@ from frontend.views import (
     transactions,
     users,
 )
-from frontend.views.data import pages, take_back
+from frontend.views.data import pages, pulls, take_back
 from frontend.views.reports import (
     confirmations,
     evidence_and_history,
@@ -164,6 +164,15 @@ urlpatterns = [
     path("data/take-back/", take_back.chosen_transactions, name="take-back-rows"),
     path("data/taken-back/<int:seq>/restore/", take_back.restore, name="restore_row"),
     path("data/<int:pk>/take-back/", take_back.whole_import, name="take_back_import"),
+    path("data/pulls/new/", pulls.new, name="new_pull"),
+    path("data/pulls/add/", pulls.add, name="add_pull"),
+    path("data/pulls/<int:pk>/", pulls.detail, name="pull"),
+    path("data/pulls/<int:pk>/progress/", pulls.progress, name="pull_progress"),
+    path("data/pulls/<int:pk>/run/", pulls.run, name="run_pull"),
+    path("data/pulls/<int:pk>/pause/", pulls.pause, name="pause_pull"),
+    path("data/pulls/<int:pk>/secret/", pulls.set_secret, name="pull_secret"),
+    path("data/pulls/<int:pk>/columns/", pulls.accept_columns, name="accept_pull_columns"),
+    path("data/pulls/<int:pk>/remove/", pulls.remove, name="remove_pull"),
     path("data/upload/", pages.upload, name="upload"),
     path("data/<int:pk>/", pages.import_detail, name="import"),
     path("data/<int:pk>/progress/", pages.progress, name="import_progress"),

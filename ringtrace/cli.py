@@ -20,6 +20,7 @@ Try it
 Bring your data
   inspect         show how a file reads, and propose a mapping
   ingest          store transactions, and score them once a model is live
+  pull            fetch them on a schedule from a folder, a bucket or a database
   labels          store labels and outcomes that arrive later
   train           train a model on what is stored
   promote         make a trained model live, or roll back

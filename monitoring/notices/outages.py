@@ -13,7 +13,7 @@ from monitoring.models import Notice
 from monitoring.notices.by_source import about, key_of, page_of
 from monitoring.notices.inbox import send_notices, to_admins, withdraw
 from scoring.decisions.thresholds import overdue_calibration
-from scoring.models import Answer, Source
+from scoring.models import Answer, Pull, Source
 from scoring.outbound.webhook import current_webhook
 from scoring.registry.trained_models import files_problem, live_model
 
@@ -35,7 +35,7 @@ class Outage:
 
 
 def report_outages() -> None:
-    outages = [*_low_disk(), *_failing_webhook()]
+    outages = [*_low_disk(), *_failing_webhook(), *_troubled_pulls()]
     for source in Source.objects.all():
         outages += [outage.of(source) for outage in (*_no_model(source), *_failed_calibration(source))]
     mended = Notice.objects.filter(kind=Notice.Kind.OUTAGE, key__startswith=ONGOING)
@@ -81,3 +81,14 @@ def _failing_webhook() -> Iterator[Outage]:
     if hook and hook.failures >= WEBHOOK_FAILURES:
         title = "The webhook keeps failing, so verdicts and list changes aren't reaching your systems."
         yield Outage("webhook", title, hook.error, LIVE_SCORING_PAGE)
+
+
+def _troubled_pulls() -> Iterator[Outage]:
+    for pull in Pull.objects.filter(is_paused=False).defer("recent_rows"):
+        if pull.error:
+            title = f"Pull {pull.pk} is failing, so some rows aren't arriving."
+            yield Outage(f"pull-{pull.pk}", title, pull.error, f"/data/pulls/{pull.pk}/")
+        elif pull.column_change:
+            cause = f"{pull.column_change} The mapping reads none of them, so rows still arrive."
+            title = f"The columns of pull {pull.pk} have changed."
+            yield Outage(f"pull-{pull.pk}-columns", title, cause, f"/data/pulls/{pull.pk}/")

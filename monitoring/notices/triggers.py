@@ -30,6 +30,7 @@ JOB_NAMES = {
     "score": "Scoring or importing",
     "import": "An import",
     "take_back": "Taking back an import",
+    "pull": "Pulling",
     "rings": "Ring finding",
 }
 JOB_PAGES = {"train": "/models/", "evaluate": "/models/", "import": "/data/", "take_back": "/data/"}

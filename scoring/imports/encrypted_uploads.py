@@ -40,21 +40,22 @@ def save_encrypted(content: "IO[bytes] | File[Any]", secret: str) -> str:
 @contextmanager
 def decrypted(files: Iterable[list[str]], secret: str) -> Iterator[list[Path]]:
     """Files under their own names in a folder that goes with the block. Errors don't name that folder."""
-    with _unnamed_scratch() as folder:
+    with unnamed_scratch() as folder:
         yield [_decrypt(stored, secret, folder / name) for name, stored in files]
 
 
 @contextmanager
 def on_disk(content: "File[Any]", name: str) -> Iterator[Path]:
     """The same, for an upload that is read at once and never saved."""
-    with _unnamed_scratch() as folder:
+    with unnamed_scratch() as folder:
         with (folder / name).open("wb") as copy:
             copy.writelines(content.chunks())
         yield folder / name
 
 
 @contextmanager
-def _unnamed_scratch() -> Iterator[Path]:
+def unnamed_scratch() -> Iterator[Path]:
+    """A private folder that goes with the block, and that errors don't name."""
     with _scratch() as folder:
         try:
             yield folder

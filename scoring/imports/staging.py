@@ -32,6 +32,10 @@ from scoring.sources.names import NAME_A_SOURCE, as_stored, source_of
 KEYS_IN_MEMORY = 2_000_000
 
 
+class EmptyFileError(InputError):
+    """A file has no row that its mapping reads."""
+
+
 class StagedFile:
     """A file of transactions, read into spools on disk and compared with the log, but not yet stored."""
 
@@ -83,7 +87,7 @@ class StagedFile:
     def check(self) -> None:
         """Call it after the last batch."""
         if not self.height and not self.sequels.height:
-            raise InputError(f"{self.path} holds no transactions.")
+            raise EmptyFileError(f"{self.path} holds no transactions.")
         side_tables = [self.path.parent / table.file for table in self._mapping.tables.values()]
         self.digest = file_digest(self.path, self._card_key, self._mapping.source, side_tables)
         if self.height:

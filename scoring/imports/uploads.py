@@ -46,7 +46,7 @@ def upload(
     kept = current_mapping(source) if kind == Import.Kind.TRANSACTIONS else None
     secret = secrets.token_hex(32)
     stored = [[name, encrypted_uploads.save_encrypted(each, secret)] for name, each in zip(names, files, strict=True)]
-    mapping = mapping_toml(_with_side_files(kept, names[1:])) if kept else ""
+    mapping = mapping_toml(with_side_files(kept, names[1:])) if kept else ""
     with audit.locked():
         draft = Import.objects.create(
             kind=kind, source_id=source_pk(source), name=names[0], actor=actor, files=stored, secret=secret
@@ -144,7 +144,7 @@ def _check_files(files: Sequence["File[Any]"], names: list[str]) -> None:
             raise InputError(f"Two of the files are called {quoted(name)}. Rename one.")
 
 
-def _with_side_files(mapping: Mapping, uploaded: list[str]) -> Mapping:
+def with_side_files(mapping: Mapping, uploaded: list[str]) -> Mapping:
     """The mapping with its side tables among those uploaded, whatever their folder, or their name if there is one."""
     tables = {}
     for name, table in mapping.tables.items():

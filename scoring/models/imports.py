@@ -31,6 +31,7 @@ class Import(models.Model):
     state = models.CharField(max_length=10, choices=State, default=State.DRAFT)
     actor = models.ForeignKey(settings.AUTH_USER_MODEL, null=True, on_delete=models.PROTECT, related_name="+")
     job = models.ForeignKey(Job, null=True, on_delete=models.SET_NULL, related_name="+")
+    pull_number = models.BigIntegerField(null=True)  # of the pull that fetched it, which may since be removed
     training = models.ForeignKey(Job, null=True, on_delete=models.SET_NULL, related_name="+")  # that followed it
     created_at = models.DateTimeField(default=timezone.now)
     changed_at = models.DateTimeField(default=timezone.now)

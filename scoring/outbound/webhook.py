@@ -3,7 +3,6 @@
 import base64
 import hmac
 import http.client
-import ipaddress
 import json
 import secrets
 import socket
@@ -25,6 +24,7 @@ from graphml.clock import to_micros
 from graphml.data.card_numbers import typed_cards
 from graphml.errors import InputError
 from graphml.progress import Progress
+from scoring import addresses
 from scoring.models import FeedEvent, Webhook
 from scoring.outbound import feed
 
@@ -32,10 +32,6 @@ SECRET_PREFIX = "whsec_"
 TIMEOUT_SECONDS = 10
 FIRST_RETRY, LONGEST_WAIT = timedelta(seconds=2), timedelta(minutes=15)
 LONGEST_URL = 2_000
-# Where cloud machines find their own credentials. Private addresses are fine: that is where the user's systems are.
-BARRED_NETWORKS = [
-    ipaddress.ip_network(network) for network in ("169.254.0.0/16", "100.100.100.200", "fe80::/10", "fd00:ec2::/32")
-]
 
 
 def current_webhook() -> Webhook | None:
@@ -123,18 +119,8 @@ def _signed(secret: str, message_id: str, body: bytes) -> dict[str, str]:
 
 
 def _connect(address: SplitResult) -> socket.socket:
-    """To the very address that was checked, since a name may resolve differently a second time."""
     port = address.port or (443 if address.scheme == "https" else 80)
-    hosts = [str(found[4][0]) for found in socket.getaddrinfo(address.hostname, port, type=socket.SOCK_STREAM)]
-    for host in hosts:
-        _refuse_barred(host)
-    for host in hosts:
-        try:
-            plain = socket.create_connection((host, port), TIMEOUT_SECONDS)
-            break
-        except OSError:
-            if host == hosts[-1]:
-                raise
+    plain = addresses.connect(str(address.hostname), port, TIMEOUT_SECONDS)
     if address.scheme == "http":
         return plain
     return ssl.create_default_context().wrap_socket(plain, server_hostname=address.hostname)
@@ -152,15 +138,5 @@ def _checked(url: str) -> SplitResult:
         raise InputError("The address must hold no name or password. The signature shows who is calling.")
     if any(typed_cards(url)):
         raise InputError("The address holds what looks like a card number. If it is none, write a digit as %30 to %39.")
-    _refuse_barred(str(address.hostname))
+    addresses.refuse_barred(str(address.hostname))
     return address
-
-
-def _refuse_barred(host: str) -> None:
-    try:
-        ip = ipaddress.ip_address(host)
-    except ValueError:
-        return  # a name, which is checked each time that it is resolved
-    ip = getattr(ip, "ipv4_mapped", None) or ip
-    if any(ip in network for network in BARRED_NETWORKS):
-        raise InputError(f"{host} is a link-local or cloud metadata address, and nothing is sent there.")

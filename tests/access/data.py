@@ -6,6 +6,7 @@ from scoring.imports.labels import import_labels
 from scoring.imports.upload_jobs import inspect_upload
 from scoring.imports.uploads import upload
 from scoring.models import Import
+from scoring.sources.pulls.actions import PullSettings, add_pull
 from tests.access.routes import ADMIN, get, post
 
 WATCHERS = ADMIN | {"auditor"}
@@ -21,6 +22,8 @@ def prepare(world):
     (folder / "labels.csv").write_text("id,fraud\nnobody,1\n")
     import_labels(None, folder / "labels.csv", silent)
     world.imported = Import.objects.latest("pk")
+    (folder / "drop").mkdir()
+    world.pull = add_pull(admin, None, PullSettings(str(folder / "drop")))
 
 
 ROUTES = [
@@ -41,4 +44,13 @@ ROUTES = [
     post("/data/{draft.pk}/discard/", ADMIN),
     get("/data/{draft.pk}/mapping.toml", WATCHERS),
     get("/data/{imported.pk}/left-out.csv", WATCHERS),
+    get("/data/pulls/new/", ADMIN),
+    post("/data/pulls/add/", ADMIN, lambda world: {"kind": "folder", "location": world.pull.location, "pattern": "a*"}),
+    get("/data/pulls/{pull.pk}/", WATCHERS),
+    get("/data/pulls/{pull.pk}/progress/", WATCHERS, answers=(200, 204)),
+    post("/data/pulls/{pull.pk}/run/", ADMIN),
+    post("/data/pulls/{pull.pk}/pause/", ADMIN),
+    post("/data/pulls/{pull.pk}/secret/", ADMIN, {"secret": "new"}),
+    post("/data/pulls/{pull.pk}/columns/", ADMIN),
+    post("/data/pulls/{pull.pk}/remove/", ADMIN),
 ]

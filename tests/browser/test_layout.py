@@ -19,16 +19,21 @@ LONG = "a.name.with.no.space.in.it.that.is.wider.than.a.phone@accounts.example.c
 
 # For each kind of address, the ids to visit it with.
 EXAMPLES = """
+    from pathlib import Path
+    from django.conf import settings
     from django.core.files.base import ContentFile
     from investigations.graph.snapshots import save_snapshot
     from investigations.reports.workflow import start_report
     from scoring.decisions.named_lists import create_list
     from scoring.imports.uploads import upload
     from scoring.rules.actions import RuleTerms, create_rule
+    from scoring.sources.pulls.actions import PullSettings, add_pull, set_paused
 
     user = User.objects.get(username=name)
     files = {"transactions": rows, "labels": "id,fraud\\nnobody,1\\n"}
     drafts = [upload(user, kind, ContentFile(text.encode(), f"{kind}.csv")).pk for kind, text in files.items()]
+    (folder := Path(settings.HOME).parent / "a folder that is pulled from").mkdir(exist_ok=True)
+    set_paused(user, pull := add_pull(user, None, PullSettings(str(folder))), True)
     result = {
         "alerts": [ring["alert"], lone["alert"]],
         "cases": [case],
@@ -37,6 +42,7 @@ EXAMPLES = """
         "explanations": [Score.objects.filter(transaction=ring["seqs"][0]).latest("pk").pk],
         "models": list(TrainedModel.objects.values_list("pk", flat=True)),
         "named-lists": [create_list(user, "Seen in a narrow window").pk],
+        "pulls": [pull.pk],
         "reports": [start_report(user, Case.objects.get(pk=case)).pk],
         "rules": [create_rule(user, "x" * 80, RuleTerms("amount > 4000", "review"), "shadow").pk],
         "settings": [Queue.objects.earliest("pk").pk],
@@ -57,7 +63,7 @@ QUERIES = {"search/": "?q=Payer", "transactions/": "?alert={alerts[0]}"}
 NOT_PAGES = (
     *(r"alerts/.*/(next|previous)/", "rings/", r"notices/.*/read/"),  # redirects
     *("attachments/", r".*\.(csv|toml)", r"reports/.*/files/"),  # files
-    *("graph/$", r"decisions/.*/offer/", r"reports/.*/sentences/"),  # parts of pages
+    *("graph/$", r"decisions/.*/offer/", r"reports/.*/sentences/", r"data/pulls/.*/progress/"),  # parts of pages
 )
 # These need a stranger, a second factor or a sign-on provider.
 LOGGING_IN = r"accounts/(login|recovery-codes|second-factor|sign-on|<slug)"
@@ -83,7 +89,8 @@ def addresses(ids):
     for route in sorted(routes):
         if any(re.match(pattern, route) for pattern in (*NOT_PAGES, LOGGING_IN)):
             continue
-        examples = ids.get(route.split("/")[0], [0]) if "<" in route else [0]
+        kind = "pulls" if route.startswith("data/pulls/") else route.split("/")[0]
+        examples = ids.get(kind, [0]) if "<" in route else [0]
         for pk in examples:
             yield "/" + re.sub(r"<.*?>", str(pk), route) + QUERIES.get(route, "").format(**ids)
 

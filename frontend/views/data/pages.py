@@ -17,6 +17,7 @@ from frontend.views.common import Request, action, flash_input_errors, page, pag
 from frontend.views.data.column_uses import DETAILS, USES
 from frontend.views.data.mapping_form import MappingForm
 from frontend.views.data.mapping_settings import DATE_ORDERS, ENCODINGS
+from frontend.views.data.pulls import listed_pulls
 from graphml.clock import to_datetime
 from graphml.data.label_layout import LabelLayout
 from graphml.data.mapping import parse_mapping
@@ -45,6 +46,7 @@ def data(request: Request) -> HttpResponse:
     imports = Import.objects.exclude(state=Import.State.DISCARDED).select_related("actor", "job").defer("findings")
     context = {
         "page": paged(request, imports.order_by("-pk")),
+        "pulls": listed_pulls(),
         "mapping": mapping,
         "toml": mapping_toml(mapping) if mapping else "",
         "newest_time": newest_time(),

@@ -6,7 +6,7 @@ from accounts.management.base import InstallationCommand
 from graphml.data.mapping import load_mapping
 from graphml.humanize import count
 from scoring.imports.transactions import TransactionsImported, ingest
-from scoring.management.output import counted_facts, with_problems
+from scoring.management.output import import_summary
 from scoring.registry.trained_models import has_earlier_mapping, live_model, live_models
 from scoring.sources.names import source_option
 
@@ -49,28 +49,5 @@ class Command(InstallationCommand):
                 self.say(f"The live {other} goes on as it was. For one that reads {self.source} too, run: {command}")
 
     def report(self, imported: TransactionsImported) -> None:
-        counts, self.source = imported.counts, imported.source
-        noun, place = self.source.noun, "" if self.source.is_first else f" in {self.source}"
-        summary = (
-            f"{imported.path.name}: stored {count(counts.stored, noun)} and "
-            f"{counted_facts(counts.facts)}{place}; {counts.repeated:,} already stored, "
-            f"{imported.rejected:,} rejected, {count(counts.conflicts, 'conflict')}."
-        )
-        if counts.amended:
-            summary += f"\n  Amended {count(counts.amended, f'stored {noun}')}."
-        if counts.corrected:
-            summary += f"\n  Corrected {count(counts.corrected, f'stored {noun}')}."
-        if counts.withheld:
-            summary += f"\n  Left out {count(counts.withheld, noun)} that an admin took back."
-        if counts.unmatched:
-            summary += f"\n  Left out the later steps of {count(counts.unmatched, f'unknown {noun}')}."
-        if counts.correctable:
-            summary += "\n  If the file's times and parties are the right ones, run it again with --accept-corrections."
-        if counts.filled:
-            summary += f"\n  Filled in new columns on {count(counts.filled, f'stored {noun}')}."
-        if imported.undated:
-            summary += (
-                f"\n  Left out for lack of a time: {counted_facts(imported.undated)}."
-                " `ringtrace labels FILE` stores such facts as known now."
-            )
-        self.say(with_problems(summary, imported.examples, imported.problems_file))
+        self.source = imported.source
+        self.say(import_summary(imported))

@@ -8,6 +8,7 @@ from django.utils import timezone
 from graphml.clock import to_micros
 from graphml.errors import InputError
 from graphml.progress import silent
+from scoring import addresses
 from scoring.models import FeedEvent, Webhook
 from scoring.outbound import feed, webhook
 from scoring.outbound.webhook import deliver, remove_webhook, retry_webhook, set_webhook
@@ -83,7 +84,7 @@ def test_turning_it_off_and_on_drops_no_event(receiver):
 
 def test_a_barred_network_is_refused_when_it_is_set_and_again_when_it_is_resolved(receiver, monkeypatch):
     set_webhook(None, receiver.url)
-    monkeypatch.setattr(webhook, "BARRED_NETWORKS", [ipaddress.ip_network("127.0.0.1")])
+    monkeypatch.setattr(addresses, "BARRED_NETWORKS", [ipaddress.ip_network("127.0.0.1")])
     deliver(silent)
     assert "nothing is sent there" in Webhook.objects.get().error
     assert not receiver.received
