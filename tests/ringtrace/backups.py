@@ -3,6 +3,7 @@
 import json
 
 from tests.scoring.files import MAPPING, row, write
+from tests.scoring.several_sources import SIGN_INS, SIGN_INS_MAPPING
 
 ROWS = [
     row("ü ", amount="900719925474.099301", note='tab\t "quote" \\N \\ 🙂\nline', card="4111111111111111"),
@@ -59,6 +60,8 @@ print(json.dumps(found, default=spelt))
 def fill(installation, folder):
     (folder / "mapping.toml").write_text(MAPPING)
     installation.run("ingest", write(folder / "rows.csv", ROWS), "--mapping", folder / "mapping.toml")
+    (folder / "sign-ins.toml").write_text(SIGN_INS_MAPPING)
+    installation.run("ingest", write(folder / "sign-ins.csv", SIGN_INS), "--mapping", folder / "sign-ins.toml")
     installation.python(FILL)
 
 
@@ -77,4 +80,4 @@ def assert_restored(copy, original):
     assert [name for name in log if log[name] != original_log[name]] == ["uid"]
     del copy["accounts_audithead"]
     assert copy == {name: original[name] for name in copy}
-    assert len(copy["scoring_transaction"]) == len(ROWS) and len(copy["files"]) >= 2 and copy["keys"]
+    assert len(copy["scoring_transaction"]) == len(ROWS) + len(SIGN_INS) and len(copy["files"]) >= 2 and copy["keys"]

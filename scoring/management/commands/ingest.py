@@ -6,6 +6,7 @@ from accounts.management.base import InstallationCommand
 from graphml.data.mapping import load_mapping
 from graphml.humanize import count
 from scoring.imports.transactions import TransactionsImported, ingest
+from scoring.imports.twin_source import twin_of
 from scoring.management.output import import_summary
 from scoring.registry.trained_models import has_earlier_mapping, live_model, live_models
 from scoring.sources.names import source_option
@@ -35,6 +36,11 @@ class Command(InstallationCommand):
             accept_corrections=options["accept_corrections"],
             source=options["source"],
         )
+        if twin := twin_of(self.source):
+            self.say(
+                f"Note that {twin} has the same rows. A new name makes a new source, so they now count twice. "
+                "If you didn't mean that, take this import back on the Data page."
+            )
         option = source_option(self.source)
         if live := live_model(self.source):
             self.say(f"Scored {count(scored, self.source.noun)} with {live}.")
