@@ -20,12 +20,13 @@ FUNCTIONS = {
     "explain": "investigations.explanations.explain_alerts",
     "embed": "scoring.features.embedding_job.warm_embeddings",
     "webhook": "scoring.outbound.webhook.deliver",
+    "words": "scoring.profiles.value_words.index_values",
     "monitor": "monitoring.jobs.monitor",
     "notify": "monitoring.jobs.notify",
     "draft": "investigations.reports.draft_job.run_draft",
 }
 # These follow durable cursors, so the schedule may run them at any time.
-ROUTINE = ("pull", "score", "rings", "explain", "embed", "shadow", "registry", "uploads", "monitor", "notify")
+ROUTINE = ("pull", "score", "rings", "explain", "embed", "shadow", "registry", "uploads", "words", "monitor", "notify")
 # A process that has run other native code, or is kept for days, is no place to train.
 IN_FRESH_PROCESS = {"train", "evaluate"}
 allow_words(FUNCTIONS)

@@ -1,4 +1,4 @@
-"""Search for an entity, transaction, alert, ring or case by what a person types. It never looks at reports."""
+"""Search for a customer, entity, transaction, alert, ring or case by what a person types. It never looks at reports."""
 
 import re
 import unicodedata
@@ -19,19 +19,26 @@ from graphml.data.canonical_names import masked_whole
 from graphml.data.card_numbers import last_four
 from graphml.data.cards import display_value, hide_cards
 from graphml.data.entities import entity_kind, read_entities
-from graphml.data.mapping import Mapping
 from graphml.errors import InputError
+from graphml.history.schema import Schema
+from graphml.search_words import one_typo_from
+from investigations.activity import named_parties
 from investigations.alerts.titles import alert_title
+from investigations.customers.identifiers import holders_of
+from investigations.customers.records import holder_names
+from investigations.customers.search import find_by_words
 from investigations.graph.history_queries import history_queries
 from investigations.models import Alert, Case, Ring
-from scoring.models import Entity, Transaction
+from scoring.models import Entity, Source, Transaction
 from scoring.search_keys import CARD, SearchKey, search_key
-from scoring.sources.mappings import current_mapping
+from scoring.sources.mappings import current_mapping, installation_schema
 
 LONGEST_QUERY = 300
 MOST_RESULTS = 30
 SHORTEST_PART = 3  # of what is looked for inside values
 MOST_SIFTED = 1000  # of the entities that start alike, for suggestions of the kind that was named
+MOST_FOLLOWED, MOST_HOLDERS = 3, 5  # identifiers whose holders are listed, and the holders of each
+MISTYPED_LENGTHS = range(5, 41)  # of ids that are also looked for with a typo
 NEWEST_OPENED = 10_000  # entities whose values are looked inside unasked, since no index serves that
 
 _NUMBERED = re.compile(r"(?i)(alert|ring|case)?\s*(?:#|no\.?|number|-|:)?\s*(\d{1,18})")
@@ -50,10 +57,12 @@ _PHONE = re.compile(r"(?i)(?:tel:)?[+\d\s()./\-]{6,}")
 class SearchHit:
     kind: str  # entity, transaction, alert, ring or case
     id: int  # of a transaction, its seq
-    type: str  # an entity's type, or else the kind
+    type: str  # an entity's type, "event" for a row without an amount, or else the kind
     name: str
     detail: str = ""
     exact: bool = True
+    similar: bool = False  # it needs a typo
+    holder: str = ""  # the name in an entity's profile
 
 
 @dataclass
@@ -85,31 +94,84 @@ def search(
         return results
     key = str(settings.CARD_KEY).encode()
     hashed = hide_cards(pl.Series([text]), key)[0] if results.masked else text
-    kind, rest = _without_kind(text, mapping)
-    found = [*_casework_hits(hashed, most), *_data_hits(text, hashed, None, mapping, key, most, most + 1)]
+    schema, country = installation_schema(), mapping.phone_country
+    types = sorted({link.type for link in schema.written_links})
+    kind, rest = _without_kind(text, schema)
+    found = [*_casework_hits(hashed, most), *_data_hits(text, hashed, None, types, country, key, most, most + 1)]
     if kind:
         sifted = None if thorough else MOST_SIFTED
-        found += _data_hits(rest, _without_kind(hashed, mapping)[1], kind, mapping, key, most, sifted)
+        found += _data_hits(rest, _without_kind(hashed, schema)[1], kind, types, country, key, most, sifted)
+    if not results.masked:
+        found += _word_hits(text, most, with_typos=not any(hit.exact for hit in found))
     if thorough and not found and len(text) >= SHORTEST_PART and hashed == text:
         after = 0 if everywhere else Entity.objects.aggregate(last=Max("pk", default=0))["last"] - NEWEST_OPENED
         opened = Entity.objects.filter(pk__gt=after, value__icontains=text).exclude(value__contains="card:")
-        found, results.older_unread = _entities(opened, most, False), after > 0
+        found, results.older_unread = _entities(opened, most, False) or _mistyped(text, most), after > 0
+    keys = {link.type for link in schema.links if link.near}  # what alike values share, which nobody wrote
+    found = [hit for hit in found if hit.kind != "entity" or hit.type not in keys]
     if ending := _LAST_FOUR.fullmatch(text):
         results.may_be_card = any(hit.name == last_four(ending[1]) and not hit.exact for hit in found)
     best: dict[tuple[str, int], SearchHit] = {}
-    for hit in sorted(found, key=lambda each: not each.exact):
+    for hit in sorted(found, key=lambda each: (not each.exact, each.similar)):
         best.setdefault((hit.kind, hit.id), hit)
-    results.hits, results.more = list(best.values())[:most], len(best) > most
+    hits = list(best.values())
+    if thorough:
+        hits = _with_holders(hits, {link.type for link in schema.written_links if link.role == "identifier"})
+    names = holder_names([hit.id for hit in hits[:most] if hit.kind == "entity"])
+    results.hits = [replace(hit, holder=names.get(hit.id, "")) if hit.kind == "entity" else hit for hit in hits[:most]]
+    results.more = len(hits) > most
     if thorough and sum(hit.kind == "entity" for hit in results.hits) > 1:
         results.hits = _with_usage_counts(results.hits)
     return results
 
 
+def _word_hits(text: str, most: int, with_typos: bool) -> list[SearchHit]:
+    phone_keys = _phone_keys(text) if _PHONE.fullmatch(text) else set()
+    return [
+        SearchHit("entity", party.id, party.type, party.name, where, exact, similar)
+        for _, party, exact, similar, where in find_by_words(text, phone_keys - {""}, most, with_typos)
+    ]
+
+
+def _mistyped(text: str, most: int) -> list[SearchHit]:
+    """Ids that are one typo away."""
+    if len(key := search_key(text)) not in MISTYPED_LENGTHS:
+        return []
+    alike = Entity.objects.alias(key=SearchKey("value")).filter(key__in=one_typo_from(key))
+    return [replace(hit, similar=True) for hit in _entities(alike.exclude(value__contains="card:"), most, False)]
+
+
+def _with_holders(hits: list[SearchHit], identifier_types: set[str]) -> list[SearchHit]:
+    """Where few identifiers match, the customers who have them follow."""
+    identifiers = [hit for hit in hits if hit.kind == "entity" and hit.type in identifier_types]
+    identifiers = [hit for hit in identifiers if hit.exact] or identifiers
+    if not 0 < len(identifiers) <= MOST_FOLLOWED:
+        return hits
+    with history_queries() as queries:
+        tying = [hit for hit in identifiers if not queries.is_hub(hit.id)]
+        held = {pk: hit for hit in tying for pk, _ in holders_of(queries, hit.id).most_common(MOST_HOLDERS)}
+    parties = named_parties(held.keys() - {hit.id for hit in hits if hit.kind == "entity"})
+    return hits + [
+        SearchHit(
+            "entity",
+            pk,
+            parties[pk].type,
+            parties[pk].name,
+            f"Has {humanize.noun(hit.type)} {hit.name}",
+            False,
+            hit.similar,
+        )
+        for pk, hit in held.items()
+        if pk in parties
+    ]
+
+
 def _with_usage_counts(hits: list[SearchHit]) -> list[SearchHit]:
     """Namesakes, and cards with the same last digits, differ by how much they were used."""
     with history_queries() as queries:
-        uses = {hit: queries.count(hit.id) for hit in hits if hit.kind == "entity"}
-    return [replace(hit, detail=humanize.count(uses[hit], "transaction")) if hit in uses else hit for hit in hits]
+        uses = {hit: queries.count(hit.id) for hit in hits if hit.kind == "entity" and not hit.detail}
+        noun = "transaction" if all(source.moves_money for source in queries.history.schema.sources) else "row"
+    return [replace(hit, detail=humanize.count(uses[hit], noun)) if hit in uses else hit for hit in hits]
 
 
 def _tidied(typed: str) -> str:
@@ -119,11 +181,11 @@ def _tidied(typed: str) -> str:
     return re.sub("[\u2010-\u2015\u2212]", "-", visible).strip(" \"'\u2018\u2019\u201c\u201d,;")
 
 
-def _without_kind(text: str, mapping: Mapping) -> tuple[str | None, str]:
+def _without_kind(text: str, schema: Schema) -> tuple[str | None, str]:
     """Reads "device 12" or "card ending 4242" as a kind and the rest."""
-    kinds = dict.fromkeys(("transaction", "txn", "tx", "order", "payment", "transfer"), "transaction")
-    for link in mapping.graph_schema.links:
-        kinds |= dict.fromkeys([link.name.lower(), link.type, humanize.noun(link.type).lower()], link.type)
+    kinds = dict.fromkeys(("transaction", "txn", "tx", "order", "payment", "transfer", "event"), "transaction")
+    for link in schema.written_links:
+        kinds |= dict.fromkeys([link.key.lower(), link.type, humanize.noun(link.type).lower()], link.type)
     for word in sorted(kinds, key=len, reverse=True):
         if match := re.fullmatch(rf"(?i){re.escape(word)}(?: id)?[ #]+(.+)", text.replace(": ", " ", 1)):
             return kinds[word], match[1]
@@ -157,13 +219,20 @@ def _cases(cases: Iterable[Case], exact: bool) -> Iterator[SearchHit]:
 
 
 def _data_hits(
-    text: str, hashed: str, kind: str | None, mapping: Mapping, card_key: bytes, most: int, sifted: int | None
+    text: str,
+    hashed: str,
+    kind: str | None,
+    all_types: list[str],
+    country: str | None,
+    card_key: bytes,
+    most: int,
+    sifted: int | None,
 ) -> Iterator[SearchHit]:
     """Entities and transactions. `hashed` is the text with any card number hashed.
 
     `sifted` bounds how many entities that start alike are read, of whatever type.
     """
-    types = sorted({link.type for link in mapping.graph_schema.links if kind in (None, link.type)})
+    types = [each for each in all_types if kind in (None, each)]
     is_card, ending = hashed != text, _LAST_FOUR.fullmatch(text)
     spellings = [] if is_card else [text, text.lower(), text.upper(), text.title()]
     keys = {key for spelling in spellings if (key := search_key(spelling))}
@@ -175,7 +244,7 @@ def _data_hits(
         transactions = transactions.none()
 
     if types:
-        read = dict(_as_imported(text, types, mapping, card_key))
+        read = dict(_as_imported(text, types, country, card_key))
         as_stored = Q(pk__in=[])
         for entity_type, value in read.items():
             as_stored |= Q(type=entity_type, value=value)
@@ -192,7 +261,7 @@ def _data_hits(
     # It is no card of ours. A transaction's id that only looks like one is stored as it is.
     yield from _transactions(transactions.filter(key__in={*keys, search_key(text)} - {""}), most, True)
     if not is_card and (start := search_key(text)):
-        starts = {start, *_phone_start(text, mapping.phone_country)}
+        starts = {start, *_phone_start(text, country)}
         for each in sorted(starts):
             prefixed = {"key__gt": each, "key__lt": each + "\U0010ffff"}
             alike = entities.filter(**prefixed) if types else entities.none()
@@ -202,14 +271,14 @@ def _data_hits(
             yield from _transactions(transactions.filter(**prefixed).order_by("key"), most, False)
 
 
-def _as_imported(text: str, types: list[str], mapping: Mapping, card_key: bytes) -> Iterator[tuple[str, str]]:
+def _as_imported(text: str, types: list[str], country: str | None, card_key: bytes) -> Iterator[tuple[str, str]]:
     """What an import would have stored for this text, for each type of entity."""
     values: dict[str | None, str | None] = {}
     for entity_type in types:
         if (kind := entity_kind(entity_type)) not in values:
             values[kind] = None
             with suppress(InputError):  # such as 1.2E+15, which no entity can be
-                values[kind] = read_entities([pl.Series([text])], entity_type, mapping.phone_country, card_key)[0]
+                values[kind] = read_entities([pl.Series([text])], entity_type, country, card_key)[0]
         if value := values[kind]:
             yield entity_type, value
 
@@ -242,8 +311,10 @@ def _entities(entities: QuerySet[Any], most: int, exact: bool) -> list[SearchHit
 
 
 def _transactions(transactions: QuerySet[Any], most: int, exact: bool) -> list[SearchHit]:
-    rows = transactions.values_list("pk", "external_id", "amount", "currency")[: most + 1]
-    return [
-        SearchHit("transaction", seq, "transaction", name, humanize.money(amount, currency), exact)
-        for seq, name, amount, currency in rows
-    ]
+    rows = list(transactions.values_list("pk", "external_id", "amount", "currency", "source")[: most + 1])
+    sources, hits = Source.objects.in_bulk() if rows else {}, []
+    for seq, name, amount, currency, pk in rows:
+        source = sources[pk]
+        about = [source.name] * (len(sources) > 1) + [humanize.money(amount, currency)] * source.moves_money
+        hits.append(SearchHit("transaction", seq, source.noun, name, " · ".join(about), exact))
+    return hits

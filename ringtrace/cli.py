@@ -22,6 +22,7 @@ Bring your data
   ingest          store transactions, and score them once a model is live
   pull            fetch them on a schedule from a folder, a bucket or a database
   labels          store labels and outcomes that arrive later
+  profiles        update customers' names, risk ratings and other fields
   train           train a model on what is stored
   promote         make a trained model live, or roll back
   backtest        measure detection on a file, with no database

@@ -5,21 +5,37 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 
 from accounts.roles import Permission
-from frontend.views.common import Request, page
-from investigations.graph.profiles import entity_profile
+from frontend.views.common import Request, page, paged
+from investigations.customers import notes
+from investigations.graph.profiles import entity_profile, in_role_order
 from investigations.models import Alert, Ring
+
+NOTES_PER_PAGE = 5
 
 
 @page(Permission.READ_CASEWORK)
 def entity(request: Request, pk: int) -> HttpResponse:
-    profile = entity_profile(request.user, pk)
+    return entity_page(request, pk)
+
+
+def entity_page(request: Request, pk: int, refused_note: str | None = None) -> HttpResponse:
+    profile, may_write = entity_profile(request.user, pk), request.user.may(Permission.WORK_CASES)
+    notes_page = paged(request, notes.standing_notes().filter(entity=pk), NOTES_PER_PAGE)
+    roles = [link.role for link in in_role_order(request.schema.links) if link.type == profile.entity.type]
     context = {
         "profile": profile,
         "entity": profile.entity,
-        "role": profile.uses[0].link.role if profile.uses else "",
+        "record": profile.record,
+        "role": profile.uses[0].link.role if profile.uses else next(iter(roles), ""),
         "alerts": [(alert, profile.roles.get(alert.pk)) for alert in profile.alerts],
+        "links": [group for group in profile.links if not group.is_own],
+        "notes_page": notes_page,
+        "notes": [(note, notes.may_remove(request.user, note)) for note in notes_page],
+        "may_write": may_write,
+        "tags_in_use": notes.tags_in_use() if may_write else [],
+        "refused_note": refused_note or "",
     }
-    return render(request, "frontend/entity.html", context)
+    return render(request, "frontend/entity.html", context, status=200 if refused_note is None else 400)
 
 
 @page(Permission.READ_CASEWORK)

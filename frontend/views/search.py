@@ -28,7 +28,8 @@ def _listed(request: Request, results: SearchResults) -> list[dict[str, object]]
         {
             **vars(hit),
             "url": _url(hit),
-            "icon": icon_url(hit.type),
+            "name": f"{hit.holder} ({hit.name})" if hit.holder else hit.name,
+            "icon": icon_url(hit.type if hit.kind == "entity" else hit.kind),
             "noun": humanize.noun(hit.type),
             "role": roles.get(hit.type, "") if hit.kind == "entity" else "folded",
         }

@@ -17,6 +17,7 @@ import polars as pl
 from graphml.clock import DAY, FUTURE_TOLERANCE, to_micros, wall_now
 from graphml.data import entities
 from graphml.data.amounts import without_noise
+from graphml.data.cards import display_value
 from graphml.data.cells import without_blanks
 from graphml.data.conventions import Ambiguity, Convention
 from graphml.data.dates import DATE_ORDER
@@ -137,7 +138,7 @@ class FastPath:
 
     def _details(self, field: str, parts: list[Column]) -> list[Any]:
         if field == "phone":
-            return self._entities(parts, "phone", "phone")
+            return [each and display_value(each)[:LONGEST_DETAIL] for each in self._entities(parts, "phone", "phone")]
         if all(isinstance(part, list) for part in parts):
             rows = [list(filter(None, row)) for row in zip(*parts, strict=True)]
             if all(entities.is_plain_text(cell) and "card:" not in cell for row in rows for cell in row):

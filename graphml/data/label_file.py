@@ -42,7 +42,7 @@ def read_labels(
     layout = layout or LabelLayout()
     expected = layout.columns() if layout.target else [*label_columns(mapping), *layout.columns()]
     table = open_table(path, layout.encoding or mapping.encoding, expected, mapping.decimal)
-    known_at = _stated_time(table, layout.known_at)
+    known_at = stated_time(table, layout.known_at)
     table = layout.applied(table, mapping)
     date_order = layout.date_order or _date_order(table, mapping)
     mapping = mapping.model_copy(update={"date_order": date_order})
@@ -58,7 +58,7 @@ def read_labels(
     counts.refuse_if_mostly_bad()
 
 
-def _stated_time(table: Table, name: str | None) -> TimeColumn:
+def stated_time(table: Table, name: str | None) -> TimeColumn:
     """How `known_at` is written, where a layout names its column: with the clock and the zone that the file gives."""
     if name is None or (position := find_column(table, name)) is None:
         return _KNOWN_AT

@@ -45,7 +45,7 @@ class Mapping(MappingPart):
     present_score: Name | None = None
     entities: dict[Name, parts.EntitySpec] = {}
     outcomes: dict[Name, Outcome] = {}
-    subjects: dict[Name, dict[parts.SubjectField, Annotated[Names, Field(min_length=1)]]] = {}
+    subjects: dict[Name, dict[Name, Annotated[Names, Field(min_length=1)]]] = {}
     tables: dict[Name, parts.SideTable] = Field({}, max_length=parts.MAX_SIDE_TABLES)
     derived: dict[Name, parts.Expression] = Field({}, max_length=parts.MAX_DERIVED_COLUMNS)
     encoding: parts.Encoding = "utf-8"

@@ -123,24 +123,6 @@ Expression = Annotated[str, AfterValidator(tidy_expression)]
 Code = Annotated[
     str, StringConstraints(strip_whitespace=True, to_upper=True, min_length=1, max_length=MAX_CODE_CHARACTERS)
 ]
-SubjectField = Literal[
-    "name",
-    "first_name",
-    "middle_name",
-    "last_name",
-    "organization",
-    "birth_date",
-    "tin",
-    "occupation",
-    "street",
-    "city",
-    "state",
-    "zip",
-    "country",
-    "phone",
-    "email",
-    "account",
-]
 
 
 class MappingPart(pydantic.BaseModel):

@@ -3,10 +3,11 @@
 import difflib
 import graphlib
 from collections.abc import Collection
-from typing import TYPE_CHECKING, Any, get_args
+from typing import TYPE_CHECKING, Any
 
 from graphml.data.canonical_names import column_key, fits_patterns, fold_name, is_pattern
-from graphml.data.mapping_parts import MAX_OUTCOMES, NESTED_KEYS, SubjectField
+from graphml.data.mapping_parts import MAX_OUTCOMES, NESTED_KEYS
+from graphml.data.profile_fields import LONGEST_FIELD_NAME, field_name
 
 if TYPE_CHECKING:
     from graphml.data.mapping import Mapping
@@ -61,6 +62,11 @@ def _check_subjects(mapping: "Mapping") -> None:
             raise ValueError(f"`subjects.{link}` must be named after one of [entities]: {', '.join(mapping.entities)}")
         if not fields:
             raise ValueError(f'`subjects.{link}` is empty; give it keys such as name = "full_name"')
+        for field in fields:
+            if len(field) > LONGEST_FIELD_NAME or not field_name(field):
+                raise ValueError(f"`subjects.{link}.{field}` needs a name of up to {LONGEST_FIELD_NAME} letters")
+            if field != field_name(field):
+                raise ValueError(f"`subjects.{link}.{field}` is not a known key; write `{field_name(field)}`")
 
 
 def _check_derived(mapping: "Mapping") -> None:
@@ -117,8 +123,6 @@ def describe_error(error: Any, top_keys: Collection[str]) -> str:
     key = ".".join(place)
     if error["type"] == "missing":
         return f"`{key}` is missing"
-    if place[:1] == ["subjects"] and place[-1] == "[key]":
-        return f"`{'.'.join(place[:-1])}` is not a known key; a subject has {', '.join(get_args(SubjectField))}"
     if len(place) > 1 and place[0] in ("entities", "outcomes", "tables") and error["type"] == "model_type":
         if place[1] in top_keys and len(place) == 2:
             return f"`{place[1]}` is under [{place[0]}]: move it above the first [table], or make it a {{ table }}"

@@ -1,15 +1,18 @@
-"""Subjects: the people or firms behind payers and payees, as a report names them. Their columns reject no row."""
+"""Subjects: the people or firms behind payers and payees, as their profiles show them. Their columns reject no row."""
 
 import polars as pl
 
+from graphml.data.canonical_names import NA
 from graphml.data.cards import display_value, hide_cards
 from graphml.data.cells import as_text, rewrite, without_blanks
 from graphml.data.entities import read_entities
 from graphml.data.formats.base import Cells, Table
 from graphml.data.header import find_columns
 from graphml.data.mapping import Mapping
+from graphml.data.profile_fields import NAME_FIELDS
 
 LONGEST_DETAIL = 600
+_NAMES_LIKE_BLANKS = ["Na", "Nan", "Nat", "Null"]
 
 
 class SubjectReader:
@@ -30,8 +33,19 @@ class SubjectReader:
         ]
 
     def joined(self, field: str, columns: list[pl.Series]) -> pl.Series:
-        if field == "phone":
-            return read_entities(columns, "phone", self._country, self._card_key)
-        parts = [hide_cards(without_blanks(as_text(column)), self._card_key) for column in columns]
-        text = pl.concat_str(parts, separator=" ", ignore_nulls=True).str.slice(0, LONGEST_DETAIL)
-        return rewrite(pl.select(text.replace("", None)).to_series(), "card:", display_value)
+        return read_detail(field, columns, self._country, self._card_key)
+
+
+def read_detail(field: str, columns: list[pl.Series], country: str | None, card_key: bytes) -> pl.Series:
+    """One field's text, or null where it is blank. A card number is cut to its last four digits."""
+    if field == "phone":
+        text = read_entities(columns, "phone", country, card_key)
+    else:
+        parts = [hide_cards(_filled(field, as_text(column)), card_key) for column in columns]
+        text = pl.select(pl.concat_str(parts, separator=" ", ignore_nulls=True).replace("", None)).to_series()
+    return rewrite(text, "card:", display_value).str.slice(0, LONGEST_DETAIL)
+
+
+def _filled(field: str, text: pl.Series) -> pl.Series:
+    meant = _NAMES_LIKE_BLANKS if field in NAME_FIELDS else [NA] if field == "country" else []
+    return text.zip_with(text.is_in(meant).fill_null(False), without_blanks(text)) if meant else without_blanks(text)

@@ -16,7 +16,10 @@ class SearchViewSet(ApiViewSet):
 
     @extend_schema("search", [serializers.SearchSerializer], responses=serializers.FoundSerializer)
     def search(self, request: Request) -> Response:
-        """Find an entity, transaction, alert, ring or case. Post a card number, to keep it out of the URL."""
+        """Find a customer by any of their details, or an entity, transaction, alert, ring or case.
+
+        Post a card number, to keep it out of the URL.
+        """
         return self._answer(**self.query(serializers.SearchSerializer))
 
     @extend_schema("search_posted", request=serializers.SearchSerializer, responses=serializers.FoundSerializer)

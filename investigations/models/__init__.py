@@ -4,6 +4,7 @@
 from investigations.models.alerts import *
 from investigations.models.cases import *
 from investigations.models.confirmations import *
+from investigations.models.customers import *
 from investigations.models.decisions import *
 from investigations.models.drafts import *
 from investigations.models.explanations import *

@@ -6,6 +6,7 @@ import numpy as np
 from django.utils import timezone
 
 from graphml.clock import DAY, to_micros
+from graphml.data.profile_fields import holder_name
 from graphml.history.events import BAD
 from graphml.history.queries import HistoryQueries
 from investigations.activity import ActivityRow, by_party
@@ -13,8 +14,8 @@ from investigations.graph.history_queries import history_queries
 from investigations.reports.evidence import SIDES, Block, EarlierActivity, Evidence, LookBack
 from scoring.db.bulk_sql import among
 from scoring.decisions.lists import active_entries
-from scoring.events.entity_details import details_of
 from scoring.models import Answer, Decision, ListEntry, Transaction
+from scoring.profiles.store import details_of
 
 LONGEST_LOOK_BACK = 90  # days
 SHORTEST_LOOK_BACK = 7  # less history says nothing of what is usual
@@ -41,12 +42,7 @@ def with_background(sheet: Evidence) -> Evidence:
 
 def _holders(entries: Sequence[ActivityRow]) -> dict[int, str]:
     ids = {party.id for entry in entries for party in (entry.payer, entry.payee) if party}
-    names = {
-        entity: values.get("organization")
-        or values.get("name")
-        or " ".join(filter(None, (values.get("first_name"), values.get("last_name"))))
-        for entity, values in sorted(details_of(ids).items())
-    }
+    names = {entity: holder_name(values) for entity, values in sorted(details_of(ids).items())}
     return {entity: name for entity, name in names.items() if name}
 
 

@@ -1,7 +1,7 @@
 from django.urls import path, register_converter
 from django.urls.converters import PathConverter
 
-from scoring.api import feed, lists, models, rules, sources, thresholds, transactions
+from scoring.api import feed, lists, models, profiles, rules, sources, thresholds, transactions
 
 
 class AnyText(PathConverter):
@@ -18,6 +18,7 @@ urlpatterns = [
     path("sources/<str:name>/events", transactions.EventListView.as_view()),
     path("sources/<str:name>/events/<text:id>", transactions.EventDetailView.as_view()),
     path("sources/<str:name>/labels", transactions.EventLabelListView.as_view()),
+    path("profiles", profiles.ProfileListView.as_view()),
     path("feed", feed.FeedView.as_view()),
     path("lists", lists.ListEntryViewSet.as_view({"get": "list_entries", "post": "add"})),
     path("lists/<int:pk>", lists.ListEntryViewSet.as_view({"delete": "remove"})),

@@ -19,9 +19,8 @@ def finish_import(
     """Audit it and keep its record, which also answers for what interrupted imports of the same file wrote."""
     record.counts, record.examples = counts | unaudited, rejected.examples()
     record.problems_file = rejected.save(record.name)
-    action = "labels.imported" if record.kind == Import.Kind.LABELS else "transactions.imported"
     with transaction.atomic():
-        audit.record(actor, action, None, file=record.name, digest=digest, **counts)
+        audit.record(actor, f"{record.kind}.imported", None, file=record.name, digest=digest, **counts)
         close(record, Import.State.DONE)
         ImportSpan.objects.filter(record=None, digest=digest).update(record=record)
         if record.kind == Import.Kind.LABELS:

@@ -12,6 +12,8 @@ from graphml.data.canonical_names import masked, masked_whole, quoted
 from graphml.data.formats.open_table import open_table
 from graphml.data.label_layout import parse_layout
 from graphml.data.mapping import Mapping, parse_mapping, toml_keys
+from graphml.data.profile_fields import REPORT_FIELDS
+from graphml.data.profile_file import ProfileLayout, parse_profile_layout
 from graphml.data.proposal.column_profile import ColumnProfile, profile_columns
 from graphml.data.proposal.joins import propose_tables
 from graphml.data.proposal.propose import draft_mapping, suit_to_whole_file
@@ -27,6 +29,7 @@ from scoring.imports.encrypted_uploads import decrypted
 from scoring.imports.label_guess import guess_layout
 from scoring.imports.labels import StagedLabels, import_labels
 from scoring.imports.mapping_effect import UnacceptedChangeError, effect_of
+from scoring.imports.profiles import StagedProfiles, import_profiles
 from scoring.imports.staging import StagedFile
 from scoring.imports.transactions import ingest
 from scoring.models import FIRST_SOURCE, Import
@@ -46,6 +49,8 @@ def inspect_upload(progress: Progress, draft: int, revision: int) -> None:
         with decrypted(record.files, record.secret) as (path, *sides):
             if record.kind == Import.Kind.LABELS:
                 _inspect_labels(record, path, part_of(progress, 0.1, 1))
+            elif record.kind == Import.Kind.PROFILES:
+                _inspect_profiles(record, path, part_of(progress, 0.1, 1))
             else:
                 _propose(record, path, sides)
                 if not record.findings["questions"]:
@@ -62,6 +67,8 @@ def import_upload(progress: Progress, draft: int, train: str, corrections: bool 
         with decrypted(record.files, record.secret) as (path, *_):
             if record.kind == Import.Kind.LABELS:
                 import_labels(record.actor, path, progress, parse_layout(json.loads(record.mapping)), record)
+            elif record.kind == Import.Kind.PROFILES:
+                import_profiles(record.actor, path, progress, _profile_layout(record), record)
             else:
                 _import_transactions(record, path, corrections, progress)
     if train and not record.training_id:
@@ -159,6 +166,18 @@ def _inspect_labels(record: Import, path: Path, progress: Progress) -> None:
         keys |= guess_layout(table, columns, mapping)
         record.mapping, record.findings["notes"] = json.dumps(keys), {"guessed": True}
     with closing(StagedLabels(path, parse_layout(keys), record.source_id)) as file:
+        file.read(progress)
+        record.findings["reading"] = file.preview()
+
+
+def _profile_layout(record: Import) -> ProfileLayout:
+    return parse_profile_layout(json.loads(record.mapping or "{}"))
+
+
+def _inspect_profiles(record: Import, path: Path, progress: Progress) -> None:
+    layout = _profile_layout(record)
+    record.findings["header"] = list(map(masked, open_table(path, layout.encoding or "utf-8", REPORT_FIELDS).header))
+    with closing(StagedProfiles(path, layout)) as file:
         file.read(progress)
         record.findings["reading"] = file.preview()
 

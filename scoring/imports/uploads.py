@@ -41,7 +41,7 @@ def upload(
     files = [file, *sides]
     names = [mask_cards(each.name or "") for each in files]
     _check_files(files, names)
-    if kind == Import.Kind.LABELS:
+    if kind != Import.Kind.TRANSACTIONS:
         required_version(source)
     kept = current_mapping(source) if kind == Import.Kind.TRANSACTIONS else None
     secret = secrets.token_hex(32)

@@ -18,7 +18,6 @@ __all__ = [
     "LEGITIMATE",
     "Amendment",
     "Entity",
-    "EntityDetails",
     "EventLog",
     "Fact",
     "MappingVersion",
@@ -179,10 +178,3 @@ class Fact(AppendOnly):
                 name="fact_has_one_target",
             )
         ]
-
-
-class EntityDetails(models.Model):
-    """Who a payer or payee is, from the mapping's `[subjects]`. Reports are prefilled from it; no score reads it."""
-
-    entity = models.OneToOneField(Entity, primary_key=True, on_delete=models.PROTECT, related_name="details")
-    values = models.JSONField()  # field: [the time of the transaction that gave it, in microseconds; its text]

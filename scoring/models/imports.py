@@ -16,6 +16,7 @@ class Import(models.Model):
     class Kind(models.TextChoices):
         TRANSACTIONS = "transactions"
         LABELS = "labels"
+        PROFILES = "profiles"
 
     class State(models.TextChoices):
         DRAFT = "draft"  # uploaded; `job` reads it
@@ -39,7 +40,7 @@ class Import(models.Model):
     # Until it is imported or discarded.
     files = models.JSONField(default=list)  # [name, name in storage]: the file, then its side tables
     secret = models.CharField(max_length=64, blank=True)  # with the card key, it decrypts them
-    mapping = models.TextField(blank=True)  # TOML; for labels, a LabelLayout as JSON
+    mapping = models.TextField(blank=True)  # TOML; for labels and profiles, their layout as JSON
     revision = models.PositiveIntegerField(default=0)  # of the mapping, so that what is imported is what was seen
     findings = models.JSONField(default=dict)  # its columns, and how its rows read under this revision
 

@@ -351,3 +351,15 @@ def test_excels_unicode_text_and_its_side_table_need_no_encoding(admin):
     orders, customers = (text.replace(",", "\t").encode("utf-16") for text in (ORDERS, CUSTOMERS))
     assert "Import 3 rows" in admin.upload(orders, customers=customers)
     assert "email" in drafted().entities
+
+
+def test_profiles_are_previewed_corrected_and_imported(admin, tmp_path):
+    store(tmp_path, row("a", user="u1"))
+    page = admin.upload("Kunde;Name;KYC Level\nu1;Jürgen;full\nu9;Nia;\n".encode("cp1252"), "profiles", "people.csv")
+    assert "Import the profiles" not in page
+    page = admin.submit(encoding="cp1252")
+    assert "no column that is known to name a user" in page and "--key" not in page
+    page = admin.submit(encoding="cp1252", key="Kunde")
+    assert "Profiles to update 2 1 customer not seen before" in page and not Entity.objects.filter(value="u9")
+    assert "Profiles updated 2" in admin.submit(encoding="cp1252", key="Kunde", start="")
+    assert "Jürgen" in admin.get(f"/entities/{Entity.objects.get(value='u1').pk}/").text

@@ -31,7 +31,8 @@ def filled(desk):
 
 
 def names(desk, typed):
-    return [hit.name for hit in search(desk.ana, typed).hits]
+    """Without the customers who have an identifier that was found."""
+    return [hit.name for hit in search(desk.ana, typed).hits if not hit.detail.startswith("Has ")]
 
 
 def test_things_are_found_as_people_type_them(filled):
@@ -117,7 +118,7 @@ def test_suggestions_scan_neither_entities_nor_transactions(filled):
         plans = [row[3] for query in queries for row in cursor.execute(f"EXPLAIN QUERY PLAN {query['sql']}").fetchall()]
     ours = [plan for plan in plans if "scoring_entity" in plan or "scoring_transaction" in plan]
     assert ours
-    assert [plan for plan in ours if not re.search(r"search_key \(|value=\?|rowid=\?", plan)] == []
+    assert [plan for plan in ours if not re.search(r"search_key \(|value=\?|(rowid|entity_id)=\?", plan)] == []
 
 
 def test_an_overlong_search_is_refused(desk):

@@ -24,7 +24,7 @@ def test_every_index_and_check_is_back_afterwards():
     "rows",
     [
         "scoring_entity (id, type, value) VALUES (1, 'a', 'b'), (2, 'a', 'b')",
-        "scoring_entitydetails VALUES (404, '{}')",
+        "scoring_entitydetails VALUES (404, '{}', '{}')",
     ],
 )
 def test_a_repeated_key_or_a_reference_to_nothing_is_still_refused(rows):

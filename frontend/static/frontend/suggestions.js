@@ -17,7 +17,7 @@ export function suggest(input, choose, refine = (hits) => hits) {
     const options = hits.map((hit, place) => {
       const icon = element("img", { className: `icon ${hit.role}`, src: hit.icon, alt: "" });
       const name = element("span", { className: "clipped found", textContent: hit.name });
-      const about = hit.kind === "entity" || hit.kind === "transaction" ? hit.noun : hit.detail;
+      const about = hit.kind === "transaction" ? hit.noun : hit.detail || hit.noun;
       const detail = element("span", { className: "muted clipped", textContent: about });
       return element("li", { id: `${list.id}-${place}`, role: "option", onclick: () => pick(hit) }, icon, name, detail);
     });

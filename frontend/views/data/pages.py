@@ -1,6 +1,7 @@
 """The views of the Data page and of an import: upload, preview, correct the mapping, start or discard."""
 
 import json
+import re
 from pathlib import PurePosixPath
 from typing import Any
 from zoneinfo import ZoneInfo
@@ -21,11 +22,13 @@ from frontend.views.data.pulls import listed_pulls
 from graphml.clock import to_datetime
 from graphml.data.label_layout import LabelLayout
 from graphml.data.mapping import parse_mapping
+from graphml.data.profile_file import ProfileLayout
 from graphml.data.proposal.questions import without_advice
 from graphml.data.proposal.toml_writer import mapping_toml
 from graphml.errors import InputError
 from graphml.humanize import count
 from graphml.models.catalogue import FEWEST_OF_EACH
+from scoring.decisions.list_values import entity_types
 from scoring.events.clock import future_rows, newest_time
 from scoring.events.log import last_seq
 from scoring.events.totals import stored_totals
@@ -116,7 +119,7 @@ def submit(request: Request, pk: int) -> HttpResponse:
 def submit_toml(request: Request, pk: int) -> HttpResponse:
     draft, text = _get_import(pk), request.POST.get("toml", "").replace("\r\n", "\n")
     if draft.kind != Import.Kind.TRANSACTIONS:
-        raise BadRequest("A file of labels has no mapping of its own.")
+        raise BadRequest("Only a file of transactions has a mapping of its own.")
     try:
         if text.strip():
             parse_mapping(text)
@@ -165,6 +168,9 @@ def _corrected(request: Request, draft: Import) -> str | None:
     if draft.kind == Import.Kind.TRANSACTIONS:
         return MappingForm(draft).corrected(request.POST)
     before = json.loads(draft.mapping or "{}")
+    if draft.kind == Import.Kind.PROFILES:
+        chosen = {name: text for name in ProfileLayout.model_fields if (text := request.POST.get(name))}
+        return None if chosen == before else json.dumps(chosen)
     keys = before | {name: request.POST[name] for name in LabelLayout.model_fields if name in request.POST}
     if (says := request.POST.get("says")) is not None:
         way, _, what = says.partition(":")
@@ -186,6 +192,15 @@ def _render_import(request: Request, record: Import, typed: str | None = None) -
         )
         return render(request, "frontend/data/import.html", context)
     context["problem"] = without_advice(record.findings.get("problem", ""))
+    if record.kind == Import.Kind.PROFILES:
+        context |= {
+            "problem": re.sub(r" \(--[a-z-]+\)", "", context["problem"]),  # the page has a choice for each option
+            "layout": json.loads(record.mapping or "{}"),
+            "types": entity_types(),
+            "encodings": ENCODINGS,
+            "date_orders": DATE_ORDERS,
+        }
+        return render(request, "frontend/data/profiles.html", context)
     if record.kind == Import.Kind.LABELS:
         mapping, layout = current_mapping(), json.loads(record.mapping or "{}")
         values = {column["name"]: column.get("values", []) for column in record.findings.get("columns", [])}

@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
 from graphml.data.canonical_names import column_key
 from graphml.data.formats.jsonl_table import JsonLinesTable
 from graphml.data.formats.open_table import open_table
 from graphml.data.header import list_header
 from graphml.data.mapping import checked_mapping
-from graphml.data.mapping_parts import SubjectField
+from graphml.data.profile_fields import REPORT_FIELDS
 from graphml.data.proposal.amounts import propose_amount, propose_price_times_quantity, propose_signs
 from graphml.data.proposal.column_profile import is_sample, profile_columns
 from graphml.data.proposal.draft import Proposal
@@ -126,8 +126,8 @@ def _propose_subjects(proposal: Proposal, table: JoinedTable) -> dict[str, dict[
     prefixes = [column_key(each["prefix"]) for each in proposal.keys["tables"].values() if each.get("prefix")]
     for column in proposal.columns:
         names = {column_key(column.name).removeprefix(prefix) for prefix in ("", *prefixes)}
-        detail = next((field for field in get_args(SubjectField) if column_key(field) in names), None)
+        detail = next((field for field in REPORT_FIELDS if column_key(field) in names), None)
         for on in table.joined_on(column.name) if detail else ():
             if "role" in proposal.keys["entities"].get(on, {}):
-                subjects.setdefault(on, {})[str(detail)] = [column.name]
+                subjects.setdefault(on, {})[detail] = [column.name]
     return subjects

@@ -5,6 +5,11 @@ from typing import Any
 from rest_framework import serializers as s
 
 from investigations.activity import ActivityRow
+from investigations.api.serializers.customers import (
+    CustomerSerializer,
+    EarlierCaseSerializer,
+    IdentifierGroupSerializer,
+)
 from investigations.graph.profiles import TransactionProfile
 
 
@@ -72,8 +77,10 @@ class EntityProfileSerializer(s.Serializer[Any]):
     id = s.IntegerField(source="party.id")
     type = s.CharField(source="party.type")
     name = s.CharField(source="party.name")
+    profile = CustomerSerializer(source="record")
     transactions = s.IntegerField()
-    examined = s.IntegerField(help_text="How many of the newest transactions the links, fraud and alerts come from.")
+    events = s.IntegerField(help_text="Its rows in sources without an amount.")
+    examined = s.IntegerField(help_text="How many of the newest rows the links, fraud and alerts come from.")
     first_time = s.DateTimeField(allow_null=True)
     last_time = s.DateTimeField(allow_null=True)
     hub = s.BooleanField()
@@ -82,6 +89,8 @@ class EntityProfileSerializer(s.Serializer[Any]):
     listed = s.CharField(source="listed.kind", allow_null=True)
     uses = EntityUseSerializer(many=True)
     links = LinkGroupSerializer(many=True)
+    identifiers = IdentifierGroupSerializer(many=True)
+    cases = EarlierCaseSerializer(many=True)
     alert_count = s.IntegerField()
     alerts = EarlierAlertSerializer(many=True)
     roles = s.DictField(child=s.CharField(), help_text="The role that a decision gave it, by alert.")

@@ -17,6 +17,8 @@ class HitSerializer(s.Serializer[Any]):
     name = s.CharField()
     detail = s.CharField()
     exact = s.BooleanField()
+    similar = s.BooleanField(help_text="It matches only if the search has a typo.")
+    holder = s.CharField(help_text="The name in an entity's profile.")
 
 
 class FoundSerializer(s.Serializer[Any]):

@@ -1,10 +1,11 @@
-"""The form's prefilled values, from the evidence and the mapped columns."""
+"""The form's prefilled values, from the evidence and the profiles."""
 
 import re
 from collections.abc import Mapping, Sequence
 
 from graphml import humanize
 from graphml.data.entities import entity_kind
+from graphml.data.profile_fields import REPORT_FIELDS
 from investigations.activity import Party
 from investigations.reports.evidence import Evidence
 from investigations.reports.form import codes
@@ -12,7 +13,7 @@ from investigations.reports.form.addresses import country_code, state_code
 from investigations.reports.form.details import Person, Subject
 from investigations.reports.form.formats import is_banned, to_alnum
 from investigations.reports.form.states import TERRITORIES
-from scoring.events.entity_details import details_of
+from scoring.profiles.store import details_of
 from scoring.typologies import Typology
 
 _COMPANY = re.compile(r"(?i)\b(inc|llc|llp|ltd|limited|corp|corporation|gmbh|plc|s\.a|b\.v)\.?$")
@@ -71,7 +72,7 @@ def other_type(sheet: Evidence) -> str:
 
 
 def _person(party: Party, mapped: Mapping[str, str], was_paid: bool) -> Person:
-    values = {name: text for name, text in mapped.items() if not is_banned(text)}
+    values = {name: text for name, text in mapped.items() if name in REPORT_FIELDS and not is_banned(text)}
     # The entity itself says something of its holder.
     match entity_kind(party.type):
         case "email" | "phone" as kind:

@@ -4,9 +4,9 @@ from graphml.data.mapping import load_mapping, parse_mapping
 from graphml.data.simulator import simulate
 from graphml.errors import InputError
 from graphml.progress import silent
-from scoring.events.entity_details import details_of
 from scoring.imports.transactions import ingest
 from scoring.models import Entity, Transaction
+from scoring.profiles.store import details_of
 
 PLAIN = 'id = "id"\ntime = "time"\namount = "amount"\n[entities]\nuser = { type = "user", role = "payer" }\n'
 NAMED = PLAIN + '[subjects.user]\nname = "name"\nstreet = ["number", "street"]\nzip = "zip"\n'

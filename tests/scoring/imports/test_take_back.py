@@ -12,7 +12,6 @@ from hypothesis import strategies as st
 from accounts.models import User
 from graphml.errors import InputError
 from graphml.progress import silent
-from scoring.events.entity_details import details_of
 from scoring.events.labels import add_labels, retract_labels
 from scoring.events.log import last_seq
 from scoring.events.totals import stored_totals
@@ -21,6 +20,7 @@ from scoring.imports import chunks, take_back
 from scoring.imports.labels import import_labels
 from scoring.imports.take_back import take_back_import, undo_import
 from scoring.models import Entity, Import, Transaction
+from scoring.profiles.store import details_of
 from scoring.registry.promotion import promote
 from scoring.registry.trained_models import live_model
 from scoring.registry.training import train_here
