@@ -36,7 +36,7 @@ def top_alerts(model: Model, dataset: Dataset, start: int, count: int) -> Ints:
     history = dataset.history
     rows = np.flatnonzero(history.times >= start)
     rows = rows[np.argsort(-model.score(history, history.seqs[rows], dataset.columns), kind="stable")]
-    _, firsts = np.unique(history.entities[rows, history.index.party], return_index=True)
+    _, firsts = np.unique(history.parties(rows), return_index=True)
     return history.seqs[rows[np.sort(firsts)[:count]]]
 
 

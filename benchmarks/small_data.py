@@ -11,7 +11,8 @@ from graphml.data.mapping import load_mapping
 from graphml.data.simulator import simulate
 from graphml.evaluation.dataset import read_dataset
 from graphml.evaluation.metrics import ranking_quality
-from graphml.history.features import OWN_FEATURES, feature_names
+from graphml.history.feature_plan import OWN_FEATURES
+from graphml.history.features import feature_names
 from graphml.models.inputs import Inputs
 from graphml.training.examples import labelled_rows
 from graphml.training.train import train_model

@@ -51,7 +51,9 @@ def write_arrays(history: History, path: Path) -> None:
 def saved_and_loaded(history: History, mapping: Mapping, network: Sage) -> Model:
     inputs = Inputs(list(feature_names(history.schema)), ColumnEncoder({}))
     with TemporaryDirectory() as folder:
-        Model("sage", mapping, inputs, {"sage": network.cpu()}, Blend({"sage": 1.0}, 0.0), {}).save(Path(folder))
+        Model("sage", mapping, inputs, {"sage": network.cpu()}, Blend({"sage": 1.0}, 0.0), {}, history.schema).save(
+            Path(folder)
+        )
         return Model.load(Path(folder))
 
 

@@ -20,6 +20,7 @@ from graphml.history.schema import Link, Schema, Source, link_name
 
 OPEN = "?"  # as a key's value: a proposal's question that nobody has answered
 _NEVER_OPEN = ("label_values", "outcomes", "features")  # where "?" is a file's word, or a pattern
+_KIND_NAMES = set(map(column_key, ("kind", "type", "event", "event_type", "event_name", "action", "activity")))
 MAX_MAPPING_CHARACTERS = 1_000_000
 
 
@@ -59,6 +60,12 @@ class Mapping(MappingPart):
         return bool(self.amount.columns)
 
     @property
+    def kind_column(self) -> str | None:
+        """For events, the feature that says what happened: one that is named for that, or else the first."""
+        named = [] if self.moves_money else [name for name in self.features if not is_pattern(name)]
+        return min(named, key=lambda name: column_key(name) not in _KIND_NAMES, default=None)
+
+    @property
     def graph_schema(self) -> Schema:
         """That of this source alone. `joined_schema` gives that of several."""
         wait = duration_micros(self.legitimate_after) if self.legitimate_after else None
@@ -69,7 +76,7 @@ class Mapping(MappingPart):
             ),
             outcomes=tuple(sorted(self.outcomes)),
             timezone=self.timezone,
-            sources=(Source(self.source, self.moves_money, wait),),
+            sources=(Source(self.source, self.moves_money, wait, self.kind_column),),
         )
 
     def meaning(self) -> dict[str, str]:

@@ -1,7 +1,9 @@
 """The backtest: train once with what was known on a date, then score what followed and replay its rings."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
+from pathlib import Path
 
 import numpy as np
 
@@ -11,6 +13,8 @@ from graphml.errors import InputError
 from graphml.evaluation.dataset import Dataset
 from graphml.history.days import midnight
 from graphml.history.events import Floats, Ints
+from graphml.history.schema import FIRST_SOURCE
+from graphml.humanize import listed
 from graphml.memory import return_freed_memory
 from graphml.models.model import Model, score_together
 from graphml.progress import Progress, part_of, silent
@@ -55,8 +59,28 @@ class Backtest:
         return self.models[self.name].mapping
 
 
+def scored_first(mapping: Mapping, also: Sequence[tuple[Path, Mapping]]) -> tuple[Mapping, list[tuple[Path, Mapping]]]:
+    """The mappings of a backtest, in which the scored file is the first source whatever its mapping calls it."""
+    taken, further = {mapping.source or FIRST_SOURCE}, []
+    for path, other in also:
+        name = other.source or FIRST_SOURCE
+        if name in taken:
+            raise InputError(
+                f"--also {path}: its mapping is for the source {name!r}, and so is another. Give it a source of its "
+                'own, such as source = "sign-ins".'
+            )
+        taken.add(name)
+        further.append((path, other.model_copy(update={"source": name})))
+    currencies = {each.base_currency for each in (mapping, *(other for _, other in also))} - {None}
+    if len(currencies) > 1:
+        raise InputError(
+            f"The mappings need the same base `currency`, and have {listed(sorted(map(str, currencies)))}."
+        )
+    return mapping.model_copy(update={"source": None}), further
+
+
 def run_backtest(dataset: Dataset, mapping: Mapping, split: Split, name: str, progress: Progress = silent) -> Backtest:
-    history, times = dataset.history, dataset.history.times
+    history, times = dataset.history, dataset.history.times[: len(dataset.ids)]
     start = midnight(split.test_from, mapping.timezone)
     fit_from, end = (midnight(day, mapping.timezone) if day else None for day in (split.train_from, split.test_until))
     rows = np.flatnonzero((times >= start) & (end is None or times < end))

@@ -6,6 +6,7 @@ from scipy.sparse import csr_array
 
 from graphml.history.events import NO_ENTITY, Floats, Ints
 from graphml.history.index import History
+from graphml.history.layout import party_link
 
 SEED = 0
 REPLICATES = 1000
@@ -15,14 +16,14 @@ FEWEST_BLOCKS_WITH_FRAUD = 3
 _AT_ONCE = 100
 
 
-def resampling_blocks(history: History, rows: Ints) -> tuple[str, Ints]:
+def resampling_blocks(history: History, rows: Ints, source: str | None = None) -> tuple[str, Ints]:
     """What is resampled, and each row's block. A few days say too little about days, so then it is payers."""
     unit, clusters = "day", history.days[rows]
     if len(np.unique(clusters)) < FEWEST_DAYS:
         unit, clusters = "transaction", rows
-        if history.schema.links:
-            party = history.entities[rows, history.index.party]
-            unit, clusters = history.schema.links[history.index.party].name, np.where(party == NO_ENTITY, ~rows, party)
+        if history.schema.links_of(source):
+            party, link = history.parties(rows), party_link(history.schema, source)
+            unit, clusters = history.schema.links[link].key, np.where(party == NO_ENTITY, ~rows, party)
     distinct, places = np.unique(clusters, return_inverse=True)
     # Whole clusters dealt at random into blocks vary as the clusters do, at a bounded cost.
     return unit, (np.random.default_rng(SEED).permutation(len(distinct)) % MOST_BLOCKS)[places]

@@ -4,9 +4,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graphml.history.events import Ints
+from graphml.history.feature_plan import Scope
 from graphml.history.features import feature_names, read_features
 from graphml.history.index import History
-from graphml.history.layout import HUB_TRANSACTIONS, Vector, party_link
+from graphml.history.layout import HUB_TRANSACTIONS, Vector, party_link, sides_of
 from graphml.history.schema import Schema
 
 ROWS_AT_ONCE = 16_384
@@ -37,28 +38,29 @@ COHORTS = {
 }
 
 
-def find_cohorts(history: History, rows: Ints) -> dict[str, NDArray[np.bool_]]:
+def find_cohorts(history: History, rows: Ints, source: str | None = None) -> dict[str, NDArray[np.bool_]]:
     """Which of the rows are in each cohort. Cohorts overlap, and a mapping with no entities has none."""
-    if not history.schema.links:
+    if not history.schema.links_of(source):
         return {}
     found = {name: np.zeros(len(rows), np.bool_) for name in COHORTS}
     for first in range(0, len(rows), ROWS_AT_ONCE):
         part = slice(first, first + ROWS_AT_ONCE)
-        for name, members in _sort_into_cohorts(history.schema, read_features(history, rows[part])).items():
+        features = read_features(history, rows[part], scope=Scope(source))
+        for name, members in _sort_into_cohorts(history.schema, source, features).items():
             found[name][part] = members
     return found
 
 
-def _sort_into_cohorts(schema: Schema, features: Vector) -> dict[str, NDArray[np.bool_]]:
-    columns = dict(zip(feature_names(schema), features.T, strict=True))
-    party = schema.links[party_link(schema)].name
+def _sort_into_cohorts(schema: Schema, source: str | None, features: Vector) -> dict[str, NDArray[np.bool_]]:
+    columns = dict(zip(feature_names(schema, Scope(source)), features.T, strict=True))
+    party = schema.links[party_link(schema, source)].name
 
     def worst_rate(prefix: str) -> Vector:
         return np.asarray(np.maximum(columns[f"{prefix}fraud_rate"], columns[f"{prefix}bad_outcome_rate"]))
 
     # A blank entity's features are NaN, which fails every comparison.
     near_risk, near_ring, burst = np.zeros((3, len(features)), np.bool_)
-    for link in (link.name for link in schema.links):
+    for link in (link.name for link in schema.links_of(source)):
         today, month = columns[f"{link}/count_1d"], columns[f"{link}/count_30d"]
         usual = (month - today) / np.clip(columns[f"{link}/age"] - 1, 1, 29)
         burst |= (today >= BURST_TRANSACTIONS) & (today >= BURST_PACE * usual)
@@ -70,10 +72,12 @@ def _sort_into_cohorts(schema: Schema, features: Vector) -> dict[str, NDArray[np
         others = columns["/cluster_frauds"] - np.nan_to_num(columns[f"{party}/frauds_30d"])
         near_risk |= worst_rate("/cluster_") >= RISKY_SHARE
         near_ring |= (others >= RING_FRAUDS) & (columns["/cluster_fraud_rate"] >= RISKY_SHARE)
-    earlier = np.rint(np.expm1(columns[f"{party}/profile_count"]))
+    sides = [schema.links[side] for side in sides_of(schema, party_link(schema, source))]
+    paying = [side.name for side in sides if side.source == source or schema.source(side.source).moves_money]
+    earlier = sum(columns[f"{party}/count" if side == party else f"{party} as {side}/count"] for side in paying)
     return {
         "clean_profile": (worst_rate(f"{party}/profile_") == 0) & near_risk,
-        "cold_start": earlier <= COLD_START_TRANSACTIONS,
+        "cold_start": np.asarray(earlier) <= COLD_START_TRANSACTIONS,
         "linked_to_ring": near_ring,
         "burst": burst,
     }

@@ -17,6 +17,7 @@ from graphml.memory import require_memory
 from graphml.models.column_encoder import PREFIX
 
 Arrays = dict[str, NDArray[Any]]
+Codes = dict[str, pl.Series]  # by entity type, shared by all sources
 
 UNDATED = np.iinfo(np.int64).min
 # The least that a row takes later on. A file that leaves no room for that is refused while it is read.
@@ -32,9 +33,14 @@ class CompactRows(NamedTuple):
     rejected: pl.DataFrame
 
 
-def compact_batches(batches: Iterable[TransactionBatch], schema: Schema, name: str) -> CompactRows:
-    # Categories keep their codes only while a series of theirs is alive.
-    codes = {link.type: pl.Series(dtype=pl.Categorical(pl.Categories.random())) for link in schema.links}
+def entity_codes(schema: Schema) -> Codes:
+    """Categories keep their codes only while a series of theirs is alive."""
+    return {link.type: pl.Series(dtype=pl.Categorical(pl.Categories.random())) for link in schema.links}
+
+
+def compact_batches(
+    batches: Iterable[TransactionBatch], schema: Schema, source: str | None, codes: Codes, name: str
+) -> CompactRows:
     rows, kept, facts, rejected = [], [], [], []
     repetitive, count = None, 0
     for batch in batches:
@@ -46,7 +52,7 @@ def compact_batches(batches: Iterable[TransactionBatch], schema: Schema, name: s
         some = batch.rows.select(lasting | pl.selectors.starts_with(PREFIX)).cast(repetitive)  # type: ignore[arg-type]
         # Copied, since a column that stays text is a slice of all the features' text and would keep that alive.
         kept.append(some[np.arange(len(some))])
-        rows.append(_rows(batch.rows, schema, codes))
+        rows.append(_rows(batch.rows, schema, source, codes))
         facts.append(_facts(batch, schema))
         rejected.append(batch.rejected)
         count += len(some)
@@ -55,9 +61,10 @@ def compact_batches(batches: Iterable[TransactionBatch], schema: Schema, name: s
     return CompactRows(_joined(rows), pl.concat(kept), _joined(facts), pl.concat(rejected))
 
 
-def _rows(rows: pl.DataFrame, schema: Schema, codes: dict[str, pl.Series]) -> Arrays:
-    entities = np.empty((len(rows), len(schema.links)), np.int32)
-    for at, link in enumerate(schema.links):
+def _rows(rows: pl.DataFrame, schema: Schema, source: str | None, codes: Codes) -> Arrays:
+    entities = np.full((len(rows), len(schema.links)), NO_ENTITY, np.int32)
+    for at in schema.link_numbers(source):
+        link = schema.links[at]
         coded = rows[f"entity:{link.key}"].cast(codes[link.type].dtype).to_physical().cast(pl.Int32)
         entities[:, at] = coded.fill_null(NO_ENTITY).to_numpy()
     hashes = {"id": rows["id"].hash(), "content": rows.drop(_NOT_CONTENT, strict=False).hash_rows()}

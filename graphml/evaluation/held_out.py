@@ -22,9 +22,10 @@ from graphml.rings.replay import replay_rings
 MOST_ROWS = 100_000
 
 
-def held_out_rows(history: History, last_fitted: int) -> Ints:
-    """The rows after the fit, in log order. Of too many, the oldest whole days, whose labels are the most complete."""
+def held_out_rows(history: History, last_fitted: int, source: str | None = None) -> Ints:
+    """A source's rows after the fit, in log order. Of too many, the oldest whole days, which have the most labels."""
     rows = np.flatnonzero((history.times > last_fitted) & (history.times <= history.now()) & ~history.voided)
+    rows = rows[history.is_of(source, rows)]
     if len(rows) <= MOST_ROWS:
         return rows
     days = history.days[rows]
@@ -37,7 +38,9 @@ def held_out_report(
     """A backtest's report, of this model alone."""
     amounts, nothing = pl.Series(HistoryQueries(history).amounts(np.arange(len(history)))), pl.DataFrame()
     no_undated = np.full(len(history), UNKNOWN, np.int8)
-    dataset = _StoredDataset(history, pl.Series(history.seqs), amounts, nothing, nothing, 0, no_undated, None, columns)
+    dataset = _StoredDataset(
+        history, pl.Series(history.seqs), amounts, nothing, nothing, 0, no_undated, None, (), columns
+    )
     split = Split(to_datetime(history.times[rows].min()).astimezone(ZoneInfo(model.mapping.timezone)).date())
     replay = replay_rings(history, rows, scores, progress)
     backtest = Backtest(dataset, split, model.name, {model.name: model}, rows, {model.name: scores}, replay)

@@ -24,7 +24,7 @@ SUSPECT_AP, SUSPECT_AUC = 0.8, 0.99
 def find_leaky_columns(dataset: Dataset, mapping: Mapping, before: int) -> list[dict[str, Any]]:
     """The suspect columns, worst first, judged on the rows and labels known before the test."""
     history, rng = dataset.history, np.random.default_rng(SEED)
-    earlier = np.flatnonzero(history.times < before)
+    earlier = np.flatnonzero((history.times < before) & history.is_of(mapping.source))
     earlier = earlier[np.argsort(history.times[earlier], kind="stable")]
     labels = history.labels(earlier, before)
     frauds, legitimate = earlier[labels == BAD], earlier[labels == GOOD]
@@ -53,9 +53,10 @@ def find_leaky_columns(dataset: Dataset, mapping: Mapping, before: int) -> list[
 def _columns(dataset: Dataset, mapping: Mapping, rows: Ints) -> Iterator[tuple[str, pl.Series]]:
     """All that a model reads of the row itself. Of an entity, that is whether it is blank."""
     history = dataset.history
-    yield " or ".join(mapping.amount.columns), dataset.amounts.gather(rows)
-    for at, link in enumerate(history.schema.links):
-        yield link.name, pl.Series(history.entities[rows, at] == NO_ENTITY)
+    if mapping.moves_money:
+        yield " or ".join(mapping.amount.columns), dataset.amounts.gather(rows)
+    for at in history.schema.link_numbers(mapping.source):
+        yield history.schema.links[at].key, pl.Series(history.entities[rows, at] == NO_ENTITY)
     for column in without_result(dataset.columns(history.seqs[rows]), mapping):
         yield column.name.removeprefix(PREFIX), column
 

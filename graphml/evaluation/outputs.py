@@ -32,9 +32,11 @@ def check_folder(folder: Path, inputs: Iterable[Path]) -> None:
 
 
 def write_outputs(backtest: Backtest, report: dict[str, Any], folder: Path) -> None:
-    ids, ringed = backtest.dataset.ids, np.fromiter(backtest.ring_of, np.int64)
+    ids = backtest.dataset.ids
+    ring_of = {seq: ring for seq, ring in backtest.ring_of.items() if seq <= len(ids)}  # not other sources' frauds
+    ringed = np.fromiter(ring_of, np.int64)
     scores = pl.DataFrame({"id": ids.gather(backtest.rows), "score": backtest.scores[backtest.name]})
-    rings = pl.DataFrame({"ring": list(backtest.ring_of.values()), "id": ids.gather(ringed - 1), "seq": ringed})
+    rings = pl.DataFrame({"ring": list(ring_of.values()), "id": ids.gather(ringed - 1), "seq": ringed})
     texts = (
         scores.write_csv(),
         rings.sort("ring", "seq").drop("seq").write_csv(),

@@ -1,5 +1,6 @@
 """A backtest's figures, as report.json holds them. docs/backtest.md describes each."""
 
+from dataclasses import asdict
 from typing import Any
 from zoneinfo import ZoneInfo
 
@@ -21,6 +22,7 @@ from graphml.evaluation.metrics import ranking_quality
 from graphml.evaluation.ring_metrics import count_patterns, match_rings, workload
 from graphml.history.days import midnight
 from graphml.history.events import BAD, DECLINED, GOOD, UNKNOWN, Floats
+from graphml.history.layout import party_link
 
 FORMAT = 1
 LISTED_REJECTIONS = 20
@@ -36,13 +38,14 @@ def build_report(
         "format": FORMAT,
         "model": backtest.name,
         "file": {
-            "rows": len(dataset.ids),
+            "rows": int(dataset.history.is_of(mapping.source).sum()),
             "rejected": len(dataset.rejected),
             "first_rejections": [describe_rejection(*row) for row in dataset.rejected.head(LISTED_REJECTIONS).rows()],
             "undated": dataset.undated,
             "timezone": mapping.timezone,
             "currency": mapping.base_currency,
-            "entities": [link.name for link in dataset.history.schema.links],
+            "entities": [link.key for link in mapping.graph_schema.written_links],
+            "also": [asdict(source) for source in dataset.also],
         },
         "test": evaluator.test_period(),
         "rings": evaluator.rings(),
@@ -81,7 +84,7 @@ class _Evaluator:
         self.members, self.member_rings = np.searchsorted(rows, rings["row"].to_numpy()), rings["ring"].to_numpy()
 
         self.rankings = {name: _blanks_last(scores) for name, scores in self.scores.items()}
-        self.resampled_by, blocks = resampling_blocks(history, rows[self.labelled])
+        self.resampled_by, blocks = resampling_blocks(history, rows[self.labelled], backtest.mapping.source)
         judged = {name: ranking[self.labelled] for name, ranking in self.rankings.items()}
         self.overall = ScoreComparison(self.fraud[self.labelled], judged, blocks, draw_blocks(blocks))
 
@@ -152,14 +155,14 @@ class _Evaluator:
         }
 
     def cohorts(self) -> dict[str, Any]:
-        history, cohorts = self.history, {}
+        history, source, cohorts = self.history, self.backtest.mapping.source, {}
         with_graph = "trees" if self.backtest.name == "flat" else self.backtest.name
-        for name, members in find_cohorts(history, self.backtest.rows[self.labelled]).items():
+        for name, members in find_cohorts(history, self.backtest.rows[self.labelled], source).items():
             comparison, (title, definition) = self.overall.within(members), COHORTS[name]
-            party = history.schema.links[history.index.party]
+            party = history.schema.links[party_link(history.schema, source)]
             cohorts[name] = {
                 "title": title,
-                "definition": definition.format(party="payer" if party.role == "payer" else party.name),
+                "definition": definition.format(party="payer" if party.role == "payer" else party.key),
                 "rows": int(members.sum()),
                 "frauds": int(comparison.fraud.sum()),
                 "scores": {each: comparison.quality(each) for each in self.scores},

@@ -47,7 +47,7 @@ def count_patterns(backtest: Backtest) -> dict[str, int]:
 def workload(backtest: Backtest, fraud: NDArray[np.bool_]) -> dict[str, Any]:
     """The alerts of an analyst who clears the queue each day, so that a ring counts again on each day that it grows."""
     history, rows = backtest.dataset.history, backtest.rows
-    payers = history.entities[rows, history.index.party] if history.schema.links else np.full(len(rows), NO_ENTITY)
+    payers = history.parties(rows)
     alerted = [(seq, day, ring) for seq, (day, ring) in backtest.replay.first_alerted.items()]
     first_alerted = pl.DataFrame(alerted, dict.fromkeys(("seq", "ringed_on", "ring"), pl.Int64), orient="row")
     table = pl.DataFrame(

@@ -13,7 +13,7 @@ from graphml.data import mapping as mappings
 from graphml.data.cards import display_value
 from graphml.history.events import BAD, DECLINED, FIRST_OUTCOME, LABEL, NO_ENTITY, Ints
 from graphml.history.index import History
-from graphml.history.layout import NO_LINK, sides_of
+from graphml.history.layout import NO_LINK, party_link, sides_of
 from graphml.history.queries import EVER, HistoryQueries, MatchingRows
 from graphml.humanize import count, noun
 
@@ -59,7 +59,7 @@ class TransactionContext:
         self.history, self.mapping, self.row, self.names, self.columns = history, mapping, row, names, columns
         self._with_benign = with_benign
         self.queries, self.links = HistoryQueries(history), history.schema.links
-        self.time, self.party = int(history.times[row]), history.index.party
+        self.time, self.party = int(history.times[row]), party_link(history.schema, mapping.source)
 
     def entity(self, link: int) -> int:
         return NO_ENTITY if link == NO_LINK else int(self.history.entities[self.row, link])

@@ -34,7 +34,8 @@ class WhatIf:
         self.rows = history.rows_of(np.array([seq]))
         self.row = int(self.rows[0])
         self._read_columns = cache(lambda seqs: columns(np.array(seqs, np.int64)))
-        self._features = Inputs(model.inputs.features, ColumnEncoder({}))  # the user's columns don't change
+        # The user's columns don't change.
+        self._features = Inputs(model.inputs.features, ColumnEncoder({}), scope=model.inputs.scope)
         self.inputs = model.inputs.read(history, self.rows, self.columns)
         self.score = self.given(self.inputs)
 

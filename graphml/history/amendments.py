@@ -17,7 +17,8 @@ AmendmentLog = NDArray[np.void]  # of `line_type`
 
 def values_type(links: int) -> np.dtype[Any]:
     """All that an amendment can change of a row, in the index's units. A voided row's entities are blank."""
-    return np.dtype([("amount", "i8"), ("size", "i4"), ("result", "i1"), ("voided", "?"), ("entities", "i4", (links,))])
+    fields = [("amount", "i8"), ("size", "i4"), ("result", "i1"), ("voided", "?"), ("kind", "i4")]
+    return np.dtype([*fields, ("entities", "i4", (links,))])
 
 
 def line_type(links: int) -> np.dtype[Any]:
@@ -69,6 +70,6 @@ def values_before(lines: AmendmentLog) -> tuple[Ints, Values]:
 def moves_reads(before: Values, after: Values) -> NDArray[np.bool_]:
     """Whether any read tells the two apart. None does when a pending row completes, which is the usual amendment."""
     moved = (before["result"] == DECLINED) != (after["result"] == DECLINED)
-    for name in ("amount", "size", "voided"):
+    for name in ("amount", "size", "voided", "kind"):
         moved |= before[name] != after[name]
     return np.asarray(moved | (before["entities"] != after["entities"]).any(axis=1))

@@ -1,10 +1,14 @@
 """Features of the cluster around a transaction: the parties that shared identifiers and transfers tie it to."""
 
 from graphml.clock import DAY
+from graphml.history.borrowing import NEWEST_BORROWERS, borrowers, entity_for, is_paying_party
 from graphml.history.events import BAD, GOOD, LABEL, NO_ENTITY, Ints
 from graphml.history.jit import helper, inlined, kernel
 from graphml.history.layout import (
+    LENT,
+    MONEY,
     NO_LINK,
+    PARTY,
     SIBLINGS,
     SIZE,
     SIZE_UNIT,
@@ -15,6 +19,7 @@ from graphml.history.layout import (
     entity_on,
     is_hub,
     outcome_state,
+    party_on,
     state,
 )
 from graphml.history.ledger import TIME, row_at
@@ -38,21 +43,50 @@ _SUMMARY_START = CLUSTER_FEATURES.index(f"party_{SUMMARY[0]}")
 
 
 @inlined
-def _admit(index: Index, row: int, members: int, scratch: Scratch) -> int:
-    for link in range(len(index.links)):
-        entity = entity_on(index, row, link)
-        tying = entity != NO_ENTITY and index.links[link, TIES]
-        if tying and members < MOST_MEMBERS and place_in(scratch, entity, members) == members:
-            scratch.members[members], scratch.tallies[members] = entity, link
-            fetch_spans(index, entity)
-            members += 1
+def _admit_entity(index: Index, entity: int, link: int, members: int, scratch: Scratch) -> int:
+    tying = entity != NO_ENTITY and index.links[link, TIES]
+    if tying and members < MOST_MEMBERS and place_in(scratch, entity, members) == members:
+        scratch.members[members], scratch.tallies[members] = entity, link
+        fetch_spans(index, entity)
+        members += 1
     return members
+
+
+@inlined
+def _admit(index: Index, row: int, members: int, scratch: Scratch) -> int:
+    for link in range(len(index.links) if members < MOST_MEMBERS else 0):
+        members = _admit_entity(index, entity_for(index, row, link), link, members, scratch)
+    return members
+
+
+@inlined
+def _visit(index: Index, other: int, members: int, visited: int, scratch: Scratch) -> tuple[int, int]:
+    if visited == MOST_TRANSACTIONS or place_in(scratch, ~other, visited) != visited:
+        return members, visited
+    scratch.visited[visited] = other
+    fetch_row(index, other)
+    return _admit(index, other, members, scratch), visited + 1
+
+
+@helper
+def _pass_through(
+    index: Index, row: int, event: int, side: int, members: int, visited: int, scratch: Scratch
+) -> tuple[int, int]:
+    """An event counts for nothing itself. It leads to its party, and to the transactions that borrow from it."""
+    theirs = index.links[side, PARTY]
+    members = _admit_entity(index, entity_on(index, event, theirs), theirs, members, scratch)
+    for paying in index.links[theirs, SIBLINGS:]:
+        if is_paying_party(index, paying):
+            first, end = borrowers(index, event, side, paying, index.rows[row, TIME], row)
+            for position in range(end - 1, max(first, end - NEWEST_BORROWERS) - 1, -1):
+                members, visited = _visit(index, row_at(index.by_entity, position), members, visited, scratch)
+    return members, visited
 
 
 @helper
 def _explore(index: Index, row: int, scratch: Scratch) -> tuple[int, int]:
     """Breadth first and newest first, up to fixed limits, never through a hub."""
-    time = index.rows[row, TIME]
+    time, party = index.rows[row, TIME], party_on(index, row)
     new_set(scratch)  # of entities as they are, and of rows by their complement
     members = _admit(index, row, 0, scratch)
     visited = done = fetched = 0
@@ -67,6 +101,9 @@ def _explore(index: Index, row: int, scratch: Scratch) -> tuple[int, int]:
         for side in index.links[link, SIBLINGS:]:
             if side == NO_LINK:
                 break
+            counts = index.links[side, MONEY] or index.links[side, PARTY] == party
+            if not (counts or index.links[side, LENT]):
+                continue
             first, end = activity_span(index, entity, side, time, row)
             for position in range(max(first, end - NEWEST), end):
                 fetch_links(index, row_at(index.by_entity, position))
@@ -74,11 +111,10 @@ def _explore(index: Index, row: int, scratch: Scratch) -> tuple[int, int]:
                 other = row_at(index.by_entity, position)
                 if time - index.by_entity.entries[position, TIME] >= MEMORY or visited == MOST_TRANSACTIONS:
                     break
-                if place_in(scratch, ~other, visited) == visited:
-                    scratch.visited[visited] = other
-                    fetch_row(index, other)
-                    visited += 1
-                    members = _admit(index, other, members, scratch)
+                if counts:
+                    members, visited = _visit(index, other, members, visited, scratch)
+                else:
+                    members, visited = _pass_through(index, row, other, side, members, visited, scratch)
     return members, visited
 
 
@@ -96,18 +132,18 @@ def cluster_of(index: Index, row: int) -> tuple[Ints, Ints, Ints]:
 
 @helper
 def read_cluster(index: Index, row: int, scratch: Scratch, out: Vector) -> None:
-    time = index.rows[row, TIME]
+    time, party = index.rows[row, TIME], party_on(index, row)
     members, visited = _explore(index, row, scratch)
     for at in range(members):
-        if index.links[scratch.tallies[at], SIBLINGS] == index.links[index.party, SIBLINGS]:
+        if index.links[scratch.tallies[at], SIBLINGS] == index.links[party, SIBLINGS]:
             fetch_lists(index, scratch.members[at])
     for at in range(visited):
         fetch_facts(index, scratch.visited[at])
     parties = 0
     for at in range(members):
         entity, link = scratch.members[at], scratch.tallies[at]
-        is_party = index.links[link, SIBLINGS] == index.links[index.party, SIBLINGS]
-        if is_party and entity != entity_on(index, row, index.party):
+        is_party = index.links[link, SIBLINGS] == index.links[party, SIBLINGS]
+        if is_party and entity != entity_on(index, row, party):
             summarise(index, row, entity, link, parties, scratch, out[_SUMMARY_START:])
             parties += 1
     finish_summary(parties, out[_SUMMARY_START:])

@@ -1,5 +1,6 @@
 """The three kinds of event in the log, as arrays. `seq` is an event's place in the log, and names a transaction."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -52,6 +53,7 @@ class Transactions:
     result: NDArray[np.integer]
     entities: NDArray[np.integer]  # [transactions, links]: small whole numbers, unique across types, or NO_ENTITY
     source: NDArray[np.integer] | int = 0  # its place in the schema's sources, or NO_SOURCE
+    kind: Sequence[str | None] | None = None  # the value of its source's `kind` feature
 
 
 @dataclass(frozen=True)
@@ -76,6 +78,7 @@ class Amendments:
     result: NDArray[np.integer]
     voided: NDArray[np.bool_]
     entities: NDArray[np.integer]
+    kind: Sequence[str | None] | None = None
 
 
 class Events(NamedTuple):

@@ -16,8 +16,8 @@ from graphml.clock import FUTURE_TOLERANCE, SECOND
 from graphml.history.amendments import AmendmentLog, Values, by_row
 from graphml.history.events import NO_ENTITY, REMAPPING, TAKE_BACK, Ints
 from graphml.history.index import History
+from graphml.history.kinds import NO_KIND
 from graphml.history.overlays import rewritten
-from graphml.history.schema import Schema
 
 RESULT_DELAY = 900 * SECOND  # a result that came within this time of its row counts from the row's own time
 
@@ -61,14 +61,14 @@ def _first_known(history: History, lines: AmendmentLog, corrections: Corrections
     # Each round takes the next amendment of every row that has one left.
     owners, at, ends = np.arange(len(rows)), starts, np.append(starts[1:], len(lines))
     while len(at):
-        known[owners] = _amended(history.schema, corrections, known[owners], lines[at], after[at], is_prompt[at])
+        known[owners] = _amended(history, corrections, known[owners], lines[at], after[at], is_prompt[at])
         goes_on = at + 1 < ends[owners]
         owners, at = owners[goes_on], at[goes_on] + 1
     return rows, known
 
 
 def _amended(
-    schema: Schema,
+    history: History,
     corrections: Corrections,
     known: Values,
     lines: AmendmentLog,
@@ -76,7 +76,7 @@ def _amended(
     is_prompt: NDArray[np.bool_],
 ) -> Values:
     """The known values, with those parts of one amendment each that count."""
-    before, causes = lines["values"], lines["cause"]
+    schema, before, causes = history.schema, lines["values"], lines["cause"]
 
     def counts(column: str, old: Ints, new: Ints, ours: Ints, fills_blank: Any = False) -> NDArray[np.bool_]:
         return np.asarray((old != new) & corrections.include(column, causes, fills_blank, ours == old))
@@ -87,6 +87,13 @@ def _amended(
 
     corrected = counts("result", before["result"], after["result"], known["result"]) | is_prompt
     known["result"][corrected] = after["result"][corrected]
+
+    for number, source in enumerate(schema.sources):
+        if source.kind:
+            old, new, ours = (values["kind"] for values in (before, after, known))
+            corrected = counts(f"feature:{source.kind}", old, new, ours, old == NO_KIND)
+            corrected &= history.sources[lines["row"]] == number
+            ours[corrected] = new[corrected]
 
     stands = ~before["voided"] & ~after["voided"]  # a void only seems to blank the links
     for place, link in enumerate(schema.links):

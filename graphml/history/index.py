@@ -24,7 +24,8 @@ from graphml.history.events import (
     Transactions,
 )
 from graphml.history.indexed_log import IndexedLog
-from graphml.history.layout import AMOUNT, SIZE
+from graphml.history.kinds import KindNames
+from graphml.history.layout import AMOUNT, PARTY_LINK, SIZE
 from graphml.history.ledger import Lists
 from graphml.history.ledger_writer import Ledger
 from graphml.history.schema import Schema
@@ -58,6 +59,12 @@ class History(IndexedLog):
         """Each row's label. `legitimate_after` runs on transaction time, so it may be given an earlier clock."""
         labels = label_state.states(self.index, rows, LABEL, known_by, matured_by)
         return np.where(self._voided[rows], UNKNOWN, labels)
+
+    def parties(self, rows: Ints) -> Ints:
+        """Who acts on each row: its entity on its source's `party_link`, or NO_ENTITY."""
+        if not self.schema.links:
+            return np.full(len(rows), NO_ENTITY)
+        return self.entities[rows, self._by_source[self.sources[rows], PARTY_LINK]]
 
     def states(self, targets: Ints, channel: int, known_by: int) -> Ints:
         """GOOD, BAD or UNKNOWN for each row or entity, on any channel."""
@@ -93,7 +100,7 @@ class History(IndexedLog):
         earlier._count, earlier.fact_count = count, self.fact_count - len(facts)
         earlier._amendment_count = self._amendment_count - len(amended)
         earlier._seqs, earlier._fact_log = self._seqs[:count], self._fact_log[: earlier.fact_count]
-        earlier._sources = self._sources[:count]
+        earlier.kind_names = self.kind_names
         earlier._amendment_log = self._amendment_log[: earlier._amendment_count]
         earlier._rows, earlier._entities = self._rows[:count].copy(), self._entities[:count].copy()
         earlier._results, earlier._voided = self._results[:count].copy(), self._voided[:count].copy()
@@ -119,7 +126,7 @@ class History(IndexedLog):
         values = np.empty(len(rows), self._amendment_log.dtype["values"])
         values["amount"], values["size"] = self._rows[rows, AMOUNT], self._rows[rows, SIZE]
         values["result"], values["voided"] = self._results[rows], self._voided[rows]
-        values["entities"] = self.entities_with_benign(rows)
+        values["entities"], values["kind"] = self.entities_with_benign(rows), self.kinds[rows]
         return values
 
     def entities_with_benign(self, rows: Ints) -> Ints:
@@ -172,7 +179,7 @@ class History(IndexedLog):
             "entities": self.entities,
             "results": self.results,
             "voided": self.voided,
-            "sources": self.sources,
+            "kind_names": self.kind_names.dump(),
             "fact_log": self.fact_log,
             "amendment_log": self.amendment_log,
             "marks": self._marks,
@@ -192,7 +199,8 @@ class History(IndexedLog):
         arrays, sizes = snapshot.read(folder, self.schema, self._arrays())
         self._seqs, self._rows, self._entities = arrays["seqs"], arrays["rows"], arrays["entities"]
         self._fact_log, self._count, self.fact_count = arrays["fact_log"], sizes["rows"], sizes["fact_log"]
-        self._results, self._voided, self._sources = arrays["results"], arrays["voided"], arrays["sources"]
+        self._results, self._voided = arrays["results"], arrays["voided"]
+        self.kind_names = KindNames.restore(arrays["kind_names"][: sizes["kind_names"]])
         self._amendment_log, self._amendment_count = arrays["amendment_log"], sizes["amendment_log"]
         self._marks, self._newest, self.hidden = (
             arrays[name][: sizes[name]].copy() for name in ("marks", "newest", "hidden")

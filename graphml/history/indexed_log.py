@@ -10,16 +10,15 @@ from graphml.history import label_state
 from graphml.history.events import ENTITY_LABEL, LABEL, NO_ENTITY, Ints
 from graphml.history.layout import (
     ACTIVITY,
-    ATTEMPT,
     KINDS,
     LABELS,
-    NEVER,
+    MARKS,
     OUTCOMES,
     SIBLINGS,
     SIZE,
     Index,
     link_table,
-    party_link,
+    source_table,
 )
 from graphml.history.ledger import LARGEST_COUNT, PACKED, ROW_MASK, TIME, pack
 from graphml.history.ledger_writer import PLACE_BITS, Ledger, postings_for
@@ -41,21 +40,20 @@ class IndexedLog(Log):
         if len(schema.outcomes) > LARGEST_COUNT:
             raise InputError(f"The mapping has {len(schema.outcomes)} outcomes, and the limit is {LARGEST_COUNT}.")
         super().__init__(schema)
-        self._links, self._party = link_table(schema), party_link(schema)
+        self._links, self._by_source = link_table(schema), source_table(schema)
+        self._matures = any(source.legitimate_after is not None for source in schema.sources)
         self._by_entity, self._facts = Ledger.empty(), Ledger.empty()
 
     @property
     def index(self) -> Index:
-        after = self.schema.legitimate_after
         return Index(
             self._rows,
             self._entities,
             self._by_entity.lists,
             self._facts.lists,
             self._links,
-            self._party,
+            self._by_source,
             len(self.schema.outcomes),
-            NEVER if after is None else max(after, 1),
         )
 
     def cells_of(self, entity: int) -> tuple[Ints, Ints]:
@@ -96,15 +94,14 @@ class IndexedLog(Log):
     def _reserve_from(self, first_row: int, first_fact: int) -> None:
         added, facts = self.entities[first_row:], self.fact_log[first_fact:]
         targets = max(self._count, int(facts["target"].max(initial=0)) + 1 if len(facts) else 0)
-        matures = self.schema.legitimate_after is not None
         self._reserve_keys(int(added.max(initial=NO_ENTITY)) + 1, targets)
-        self._by_entity.reserve_entries((len(added) * (1 + matures) + len(facts)) * len(self._links))
+        self._by_entity.reserve_entries((len(added) * (1 + self._matures) + len(facts)) * len(self._links))
         self._facts.reserve_entries(len(facts))
 
     def _post_from(self, first_row: int, first_fact: int) -> None:
-        facts, matures = self.fact_log[first_fact:], self.schema.legitimate_after is not None
+        facts = self.fact_log[first_fact:]
         self._post(ACTIVITY, self._activity(np.arange(first_row, self._count)))
-        for channel in self._channels if len(facts) else [LABEL] * matures:
+        for channel in self._channels if len(facts) else [LABEL] * self._matures:
             self._post_channel(channel, first_fact + np.flatnonzero(facts["channel"] == channel), first_row)
 
     def _posts_of(self, rows: Ints) -> list[tuple[int, Ints]]:
@@ -123,14 +120,14 @@ class IndexedLog(Log):
         for part in _parts(len(rows)):
             table = self._rows[rows[part]]
             entries[part, TIME] = table[:, TIME]
-            entries[part, PACKED] = _pack(rows[part], 1, table[:, ATTEMPT], table[:, SIZE])
+            entries[part, PACKED] = _pack(rows[part], 1, table[:, MARKS] & 1, table[:, SIZE])
         return entries
 
     def _post_channel(self, channel: int, places: Ints, first_new: int, sign: int = 1) -> None:
         """Post the facts at these places in the log. The rows from `first_new` on have posted nothing yet."""
         rows = _distinct(self._fact_log["target"][places] if channel != ENTITY_LABEL else places[:0])
         posted_before = rows[: rows.searchsorted(first_new)]
-        if channel == LABEL and self.schema.legitimate_after is not None:
+        if channel == LABEL and self._matures:
             rows = np.concatenate((posted_before, np.arange(first_new, self._count)))
         # A fact may land before others on its row, so take back all that the row had posted, and post it anew.
         if len(posted_before):

@@ -4,6 +4,7 @@ A read looks from a *moment* (time, row): it sees transactions that sort before 
 Times are microseconds since 1970. A *row* is a transaction's place in the log's transactions.
 """
 
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -32,9 +33,11 @@ from graphml.history.schema import Schema
 
 Vector = NDArray[np.float32]
 
-# Columns of `Index.rows`, after TIME. An attempt is a declined row.
+# Columns of `Index.rows`, after TIME. MARKS packs 16 bits for an attempt, which is a declined row, 16 for the
+# source and 32 for the kind.
 # Size is the signed logarithm of the amount, on which usual amounts are measured.
-DAY_START, ATTEMPT, AMOUNT, SIZE = range(1, 5)
+DAY_START, MARKS, AMOUNT, SIZE = range(1, 5)
+_MARKS = np.dtype([("attempt", "i2"), ("source", "i2"), ("kind", "i4")][:: 1 if np.little_endian else -1])
 AMOUNT_UNIT = 10_000  # AMOUNT for one unit of the base currency
 SIZE_UNIT = 10_000  # SIZE for a logarithm of 1
 
@@ -44,8 +47,12 @@ ACTIVITY, LABELS, OUTCOMES = range(3)
 KINDS = 3
 
 # Columns of `Index.links`. Links of one type are that type's sides; SIBLINGS onward lists them, padded with NO_LINK.
-SIDE, PARTNER, TIES, SIBLINGS = range(4)
-NO_LINK = -1
+# PARTY is the party link of the link's source, MONEY whether that moves money, and LENT whether its events lend it.
+SIDE, PARTNER, TIES, PARTY, MONEY, LENT, SIBLINGS = range(7)
+NO_LINK = NO_ROW = -1
+
+# Columns of `Index.by_source`. WAIT is `legitimate_after` in microseconds, or NEVER.
+PARTY_LINK, WAIT = range(2)
 NEVER = -1
 
 HUB_WINDOW = 30 * DAY
@@ -70,9 +77,13 @@ class Index(NamedTuple):
     by_entity: Lists  # by entity, side and kind: see `list_key`
     facts: Lists  # by target and channel. An entry's row is the fact's place in the log, and its bad count the value
     links: Ints  # [links, SIBLINGS + sides]
-    party: int  # the link that says who acts: the payer, where there is one
+    by_source: Ints  # [sources, 2]
     outcomes: int  # how many the schema has
-    legitimate_after: int  # microseconds, or NEVER
+
+
+def marks_of(rows: Ints) -> NDArray[np.void]:
+    """A view of the MARKS of `Index.rows`, with the fields `attempt`, `source` and `kind`."""
+    return rows[:, MARKS].view(_MARKS)
 
 
 def party_link(schema: Schema, source: str | None = None) -> int:
@@ -80,7 +91,7 @@ def party_link(schema: Schema, source: str | None = None) -> int:
 
     For a source with no links it is 0, on which that source's rows are blank.
     """
-    own = [link for link in schema.link_numbers(source or schema.sources[0].name) if not schema.links[link].near]
+    own = [link for link in schema.link_numbers(schema.source(source).name) if not schema.links[link].near]
     return min(own, key=lambda link: ("payer", "identifier", "payee").index(schema.links[link].role), default=0)
 
 
@@ -88,6 +99,7 @@ def sides_of(schema: Schema, link: int) -> list[int]:
     return [other for other, sibling in enumerate(schema.links) if sibling.type == schema.links[link].type]
 
 
+@cache
 def link_table(schema: Schema) -> Ints:
     count = len(schema.links)
     sides = max((len(sides_of(schema, link)) for link in range(count)), default=1)
@@ -100,8 +112,47 @@ def link_table(schema: Schema) -> Ints:
         table[link, PARTNER] = party if link != party else next(iter(others), NO_LINK)
         # Paying the same shop ties nobody together; a payment between two parties does.
         table[link, TIES] = definition.role != "payee" or party in siblings
+        table[link, PARTY], table[link, MONEY] = party, schema.source(definition.source).moves_money
+        is_parties_own = link != party and (definition.role, definition.of) == ("identifier", "payer")
+        table[link, LENT] = is_parties_own and not table[link, MONEY] and len(schema.sources) > 1
         table[link, SIBLINGS : SIBLINGS + len(siblings)] = siblings
     return table
+
+
+def source_table(schema: Schema) -> Ints:
+    waits = [NEVER if each.legitimate_after is None else max(each.legitimate_after, 1) for each in schema.sources]
+    return np.column_stack(([party_link(schema, each.name) for each in schema.sources], waits))
+
+
+def borrowed_links(schema: Schema, source: str | None = None) -> list[int]:
+    """The links that a source's rows borrow: the identifiers on other sources' events by the same type of party."""
+    own, table = schema.link_numbers(schema.source(source).name), link_table(schema)
+    parties = sides_of(schema, party_link(schema, source)) if own else []
+    return [
+        link for link in range(len(table)) if link not in own and table[link, LENT] and table[link, PARTY] in parties
+    ]
+
+
+@inlined
+def source_on(index: Index, row: int) -> int:
+    """A row of NO_SOURCE has no links, and passes for one of the last source."""
+    return min(int(index.rows[row, MARKS] >> 16 & 0xFFFF), len(index.by_source) - 1)
+
+
+@inlined
+def is_attempt(index: Index, row: int) -> int:
+    return int(index.rows[row, MARKS] & 1)
+
+
+@inlined
+def kind_on(index: Index, row: int) -> int:
+    return int(index.rows[row, MARKS] >> 32)
+
+
+@inlined
+def party_on(index: Index, row: int) -> int:
+    """The link that says who acts on a row."""
+    return int(index.by_source[source_on(index, row), PARTY_LINK])
 
 
 @inlined
@@ -180,9 +231,8 @@ def latest_fact(index: Index, target: int, channel: int, time: int) -> int:
 @inlined
 def matures_at(index: Index, row: int, channel: int) -> int:
     """When a row that has no label comes to count as legitimate."""
-    if channel != LABEL or index.legitimate_after == NEVER:
-        return np.iinfo(np.int64).max
-    return int(index.rows[row, TIME] + index.legitimate_after)
+    wait = index.by_source[source_on(index, row), WAIT] if channel == LABEL else NEVER
+    return np.iinfo(np.int64).max if wait == NEVER else int(index.rows[row, TIME] + wait)
 
 
 @inlined

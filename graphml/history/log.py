@@ -23,7 +23,8 @@ from graphml.history.events import (
     Ints,
     Transactions,
 )
-from graphml.history.layout import AMOUNT, ATTEMPT, DAY_START, SIZE
+from graphml.history.kinds import KindNames
+from graphml.history.layout import AMOUNT, DAY_START, SIZE, marks_of
 from graphml.history.ledger import TIME
 from graphml.history.ledger_writer import with_room
 from graphml.history.schema import Schema
@@ -41,7 +42,7 @@ class Log:
         self._rows = np.zeros((0, SIZE + 1), np.int64)
         self._entities = np.zeros((0, len(schema.links)), np.int32)
         self._results, self._voided = np.zeros(0, np.int8), np.zeros(0, np.bool_)
-        self._sources = np.zeros(0, np.int16)
+        self.kind_names = KindNames()
         self._fact_log = np.zeros(0, LOGGED_FACT)
         self._amendment_log = np.zeros(0, amendments.line_type(len(schema.links)))
 
@@ -74,7 +75,12 @@ class Log:
     @property
     def sources(self) -> NDArray[np.int16]:
         """Each row's place in the schema's sources, or NO_SOURCE."""
-        return self._sources[: self._count]
+        return marks_of(self._rows[: self._count])["source"]
+
+    @property
+    def kinds(self) -> NDArray[np.int32]:
+        """Each row's `kind_code`, or NO_KIND."""
+        return marks_of(self._rows[: self._count])["kind"]
 
     @property
     def voided(self) -> NDArray[np.bool_]:
@@ -87,6 +93,10 @@ class Log:
     @property
     def fact_log(self) -> FactLog:
         return self._fact_log[: self.fact_count]
+
+    def is_of(self, source: str | None, rows: Ints | slice = slice(None)) -> NDArray[np.bool_]:
+        """Which of the rows are of a source. None is the schema's first."""
+        return np.asarray(self.sources[rows] == self.schema.source_number(self.schema.source(source).name))
 
     def rows_of(self, seqs: Ints) -> Ints:
         """Kernels address a transaction by its row: its place among the transactions of the log."""
@@ -142,12 +152,13 @@ class Log:
         self._results, self._voided = with_room(self._results, end), with_room(self._voided, end)
         self._entities, self._count = with_room(self._entities, end), end
         self._seqs[first:end], self._entities[first:end] = transactions.seq, transactions.entities
-        self._sources = with_room(self._sources, end)
-        self._results[first:end], self._sources[first:end] = transactions.result, transactions.source
+        self._results[first:end] = transactions.result
         rows = self._rows[first:end]
         rows[:, TIME] = transactions.time
         rows[:, DAY_START] = day_starts(transactions.time, self.schema.timezone)
-        rows[:, ATTEMPT] = transactions.result == DECLINED
+        marks = marks_of(rows)
+        marks["attempt"], marks["source"] = transactions.result == DECLINED, transactions.source
+        marks["kind"] = self.kind_names.encode(transactions.kind)
         rows[:, AMOUNT], rows[:, SIZE] = amendments.in_units(transactions.amount)
 
     def _log_amendments(self, amended: Amendments) -> None:
@@ -155,6 +166,7 @@ class Log:
         first, end = self._amendment_count, self._amendment_count + len(amended.seq)
         self._amendment_log, self._amendment_count = with_room(self._amendment_log, end), end
         amendments.write_lines(self._amendment_log[first:end], amended, self.rows_of(amended.target))
+        self._amendment_log["values"]["kind"][first:end] = self.kind_names.encode(amended.kind)
 
     def _log_facts(self, facts: Facts) -> None:
         if facts.channel.min() < BENIGN or facts.channel.max() >= self._channels.stop:
@@ -170,7 +182,8 @@ class Log:
 
     def _set_values(self, rows: Ints, values: Values) -> None:
         self._rows[rows, AMOUNT], self._rows[rows, SIZE] = values["amount"], values["size"]
-        self._rows[rows, ATTEMPT] = values["result"] == DECLINED
+        marks = marks_of(self._rows)
+        marks["attempt"][rows], marks["kind"][rows] = values["result"] == DECLINED, values["kind"]
         self._results[rows], self._voided[rows] = values["result"], values["voided"]
         self._entities[rows] = values["entities"]
 

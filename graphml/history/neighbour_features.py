@@ -6,6 +6,7 @@ from graphml.history.jit import helper
 from graphml.history.layout import (
     AMOUNT,
     PARTNER,
+    PARTY,
     SIZE,
     SIZE_UNIT,
     Index,
@@ -79,8 +80,9 @@ def read_recent(index: Index, row: int, link: int, side: int, past: Past, out: V
 
 
 @helper
-def read_partners(index: Index, row: int, link: int, side: int, past: Past, scratch: Scratch, out: Vector) -> None:
-    lists, time, own = index.by_entity, index.rows[row, TIME], partner_on(index, row, link)
+def read_partners(index: Index, row: int, own: int, side: int, past: Past, scratch: Scratch, out: Vector) -> None:
+    """`own` is the entity's partner on this row, whom the summary leaves out."""
+    lists, time = index.by_entity, index.rows[row, TIME]
     newest = min(past.end - past.first, NEWEST)
     partners = others = 0
     new_set(scratch)
@@ -120,11 +122,10 @@ def read_partners(index: Index, row: int, link: int, side: int, past: Past, scra
 
 
 @helper
-def read_novelty(index: Index, row: int, link: int, out: Vector) -> None:
+def read_novelty(index: Index, row: int, party: int, value: int, link: int, out: Vector) -> None:
     """Whether the party has used this device, address or payee before, and how often it changes them."""
-    party, value = entity_on(index, row, index.party), entity_on(index, row, link)
     time = index.rows[row, TIME]
-    first, end = activity_span(index, party, index.party, time, row)
+    first, end = activity_span(index, party, index.links[link, PARTY], time, row)
     newest = min(end - first, NEWEST)
     uses = changes = 0
     previous = value

@@ -8,8 +8,8 @@ from graphml.clock import DAY
 from graphml.history.events import BAD, ENTITY_LABEL, GOOD, LABEL, UNKNOWN
 from graphml.history.jit import helper, inlined
 from graphml.history.layout import (
-    ATTEMPT,
     LABELS,
+    MONEY,
     NO_LINK,
     OUTCOMES,
     SIBLINGS,
@@ -18,6 +18,7 @@ from graphml.history.layout import (
     Index,
     Vector,
     activity_span,
+    is_attempt,
     known_span,
     latest_fact,
     outcome_state,
@@ -54,9 +55,9 @@ def _log_count(count: int) -> float:
 
 @helper
 def entity_profile(index: Index, entity: int, link: int, time: int, row: int, out: Vector) -> None:
-    """An account's history counts in both directions, so this adds up all sides of the link's type."""
+    """An account's history counts in both directions, so this adds up all sides of the link's type, on every source."""
     lists = index.by_entity
-    day = week = count = size = week_size = age = 0
+    day = week = count = paid = paid_in_week = size = week_size = age = 0
     frauds = new_frauds = legitimate = bad_outcomes = outcomes = 0
     for side in index.links[link, SIBLINGS:]:
         if side == NO_LINK:
@@ -69,6 +70,8 @@ def entity_profile(index: Index, entity: int, link: int, time: int, row: int, ou
         day += end - day_first
         week += end - week_first
         count += end - first
+        paid += (end - first) * index.links[side, MONEY]
+        paid_in_week += (end - week_first) * index.links[side, MONEY]
         whole = sums(lists, first, end)
         size += whole.sizes
         week_size += sums_from(lists, first, week_first, end, whole).sizes
@@ -95,7 +98,7 @@ def entity_profile(index: Index, entity: int, link: int, time: int, row: int, ou
     out[_ENTITY.count_7d] = _log_count(week)
     out[_ENTITY.count] = _log_count(count)
     out[_ENTITY.age] = _log_count(age // DAY)
-    out[_ENTITY.size_shift] = (week_size / week - size / count) / SIZE_UNIT if week else 0.0
+    out[_ENTITY.size_shift] = (week_size / paid_in_week - size / paid) / SIZE_UNIT if paid_in_week else 0.0
     out[_ENTITY.frauds] = _log_count(frauds)
     out[_ENTITY.frauds_14d] = _log_count(new_frauds)
     out[_ENTITY.fraud_rate] = frauds / (frauds + legitimate + 1)
@@ -109,7 +112,7 @@ def transaction_profile(index: Index, row: int, time: int, out: Vector) -> None:
     outcome = outcome_state(index, row, time) if index.outcomes else UNKNOWN
     out[_TRANSACTION.size] = index.rows[row, SIZE] / SIZE_UNIT
     out[_TRANSACTION.age] = _log_count((time - index.rows[row, TIME]) // DAY)
-    out[_TRANSACTION.attempt] = index.rows[row, ATTEMPT]
+    out[_TRANSACTION.attempt] = is_attempt(index, row)
     out[_TRANSACTION.fraud] = label == BAD
     out[_TRANSACTION.legitimate] = label == GOOD
     out[_TRANSACTION.bad_outcome] = outcome == BAD

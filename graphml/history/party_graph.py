@@ -1,6 +1,7 @@
 """TrustMesh's sampler: neighbours in the graph of payers and payees alone, and a payer's own newest transactions."""
 
 import math
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +11,9 @@ from graphml.history.jit import helper, inlined, kernel
 from graphml.history.layout import (
     LABELS,
     NO_LINK,
+    NO_ROW,
     OUTCOMES,
+    PARTY,
     SIBLINGS,
     Index,
     activity_span,
@@ -19,6 +22,7 @@ from graphml.history.layout import (
     known_span,
     outcome_state,
     party_link,
+    party_on,
     state,
 )
 from graphml.history.ledger import TIME, first_after, row_at, sums, sums_from
@@ -28,7 +32,6 @@ from graphml.history.scratch import Scratch, new_set, place_in
 
 PAYER, PAYEE = range(2)
 SHARED_IDENTIFIER, BAD_OUTCOME, SHARED_CUSTOMER = TIES = range(3)
-NO_ROW = -1
 
 FAN_OUT = 3  # for each kind of tie and role of neighbour
 OWN_TRANSACTIONS = 16
@@ -46,11 +49,10 @@ class SampledNeighbours(NamedTuple):
     keys: Floats
 
 
-def party_links(schema: Schema) -> tuple[int, int]:
-    """The links of the payer and the payee."""
-    payer = party_link(schema)
-    payees = (link for link, definition in enumerate(schema.links) if definition.role == "payee" and link != payer)
-    return payer, next(payees, NO_LINK)
+def party_links(schema: Schema, source: str | None = None) -> tuple[int, int]:
+    """The links of a source's payer and payee."""
+    payer, own = party_link(schema, source), schema.link_numbers(schema.source(source).name)
+    return payer, next((link for link in own if schema.links[link].role == "payee" and link != payer), NO_LINK)
 
 
 @helper
@@ -87,6 +89,7 @@ def _newest(index: Index, entity: int, link: int, day: int, count: int) -> range
 def _offer(
     index: Index,
     ids: Ints,
+    stands_for: Ints,
     node: int,
     tie: int,
     party: int,
@@ -100,13 +103,16 @@ def _offer(
 
     An edge weighs (r_u + e)(r_v + e), and r_u is the same for all neighbours of u.
     """
-    entity, role, day = entity_on(index, row, party), int(party != index.party), ids[node, AS_OF]
-    itself = entity == ids[node, ENTITY] and party == ids[node, LINK]
+    entity, day = entity_on(index, row, party), ids[node, AS_OF]
+    role = int(party != index.links[party, PARTY])
+    itself = entity == ids[node, ENTITY] and stands_for[party] == ids[node, LINK]
     if entity == NO_ENTITY or itself or met == MOST_CANDIDATES:
         return met
     if place_in(scratch, entity * 8 + tie * 2 + role, met) < met:  # offered before
         return met
-    key = -math.log(_uniform(day, index.rows[row, TIME], met)) / (bad_rate(index, entity, party, day) + BASE_RATE)
+    key = -math.log(_uniform(day, index.rows[row, TIME], met)) / (
+        bad_rate(index, entity, stands_for[party], day) + BASE_RATE
+    )
     worst = 0
     for slot in range(1, FAN_OUT):
         if out.keys[node, tie, role, slot] > out.keys[node, tie, role, worst]:
@@ -118,52 +124,77 @@ def _offer(
 
 
 @kernel
-def _draw(index: Index, ids: Ints, owners: Ints, payee: int, scratch: Scratch, out: SampledNeighbours) -> None:
+def _draw(
+    index: Index, ids: Ints, owners: Ints, stands_for: Ints, payee: int, scratch: Scratch, out: SampledNeighbours
+) -> None:
     lists = index.by_entity
     for node in range(len(ids)):
-        own, day = ids[node, LINK], ids[node, AS_OF]
-        counterparty = payee if own == index.party else index.party
-        met = followed = 0
+        day, met, followed = ids[node, AS_OF], 0, 0
         new_set(scratch)  # of candidates, and of the entities already followed by their complement
-        for position in _newest(index, ids[node, ENTITY], own, day, OWN_TRANSACTIONS):
-            row = row_at(lists, position)
-            if counterparty != NO_LINK and max(state(index, row, LABEL, day), outcome_state(index, row, day)) == BAD:
-                met = _offer(index, ids, node, BAD_OUTCOME, counterparty, row, counterparty, met, scratch, out)
-            for link in range(len(owners)):
-                via, customer = entity_on(index, row, link), own == payee and link == index.party
-                if via == NO_ENTITY or not (customer or owners[link] == own) or followed == MOST_CANDIDATES:
-                    continue
-                if place_in(scratch, ~via, followed) < followed:
-                    continue
-                followed += 1
-                if is_hub(index, via, link, day, 0):
-                    continue
-                for side in index.links[link, SIBLINGS:]:
-                    if side == NO_LINK or (side != link if customer else owners[side] == NO_LINK):
+        for own in index.links[ids[node, LINK], SIBLINGS:]:
+            if own == NO_LINK or stands_for[own] != ids[node, LINK]:
+                continue
+            payer = index.links[own, PARTY]
+            counterparty = NO_LINK if own != ids[node, LINK] else payee if own == payer else payer
+            for position in _newest(index, ids[node, ENTITY], own, day, OWN_TRANSACTIONS):
+                row = row_at(lists, position)
+                if (
+                    counterparty != NO_LINK
+                    and max(state(index, row, LABEL, day), outcome_state(index, row, day)) == BAD
+                ):
+                    met = _offer(
+                        index, ids, stands_for, node, BAD_OUTCOME, counterparty, row, counterparty, met, scratch, out
+                    )
+                for link in range(len(owners)):
+                    via, customer = entity_on(index, row, link), own == payee and link == payer
+                    if via == NO_ENTITY or not (customer or owners[link] == own) or followed == MOST_CANDIDATES:
                         continue
-                    tie, party = (SHARED_CUSTOMER, payee) if customer else (SHARED_IDENTIFIER, owners[side])
-                    for other in _newest(index, via, side, day, OTHERS_TRANSACTIONS):
-                        met = _offer(index, ids, node, tie, party, row_at(lists, other), side, met, scratch, out)
+                    if place_in(scratch, ~via, followed) < followed:
+                        continue
+                    followed += 1
+                    if is_hub(index, via, link, day, 0):
+                        continue
+                    for side in index.links[link, SIBLINGS:]:
+                        if side == NO_LINK or (side != link if customer else owners[side] == NO_LINK):
+                            continue
+                        tie, party = (SHARED_CUSTOMER, payee) if customer else (SHARED_IDENTIFIER, owners[side])
+                        for place in _newest(index, via, side, day, OTHERS_TRANSACTIONS):
+                            other = row_at(lists, place)
+                            met = _offer(index, ids, stands_for, node, tie, party, other, side, met, scratch, out)
 
 
-def draw_neighbours(index: Index, schema: Schema, ids: Ints) -> SampledNeighbours:
+@cache
+def _roles(schema: Schema, source: str | None) -> tuple[Ints, Ints]:
+    """For each link, the link of the party that owns it, and which of this source's two parties it stands for.
+
+    Another source's payer or payee stands for this one's if it is of the same type.
+    """
+    owners, stands_for = np.full((2, len(schema.links)), NO_LINK)
+    for each in schema.sources:
+        links, parties = schema.link_numbers(each.name), party_links(schema, each.name)
+        for whose, party, own in zip(("payer", "payee"), parties, party_links(schema, source), strict=True):
+            if party in links and own != NO_LINK and schema.links[party].type == schema.links[own].type:
+                stands_for[party] = own
+                owners[[link for link in links if link not in parties and schema.links[link].of == whose]] = party
+    return owners, stands_for
+
+
+def draw_neighbours(index: Index, schema: Schema, ids: Ints, source: str | None = None) -> SampledNeighbours:
     """For parties given as (entity, link, day). Those with a record of bad outcomes are the likeliest to be drawn."""
-    payer, payee = party_links(schema)
-    owner_links = {"payer": payer, "payee": payee}
-    owners = [NO_LINK if link in (payer, payee) else owner_links[each.of] for link, each in enumerate(schema.links)]
-    shape = len(ids), len(TIES), 2, FAN_OUT
+    shape, payee = (len(ids), len(TIES), 2, FAN_OUT), party_links(schema, source)[PAYEE]
     entities, rows, links = np.full((3, *shape), NO_ENTITY)
     drawn = SampledNeighbours(entities, rows, links, np.full(shape, np.inf))
-    _draw(index, np.ascontiguousarray(ids), np.array(owners), payee, Scratch.allocate(0), drawn)
+    _draw(index, np.ascontiguousarray(ids), *_roles(schema, source), payee, Scratch.allocate(0), drawn)
     return drawn
 
 
 @kernel
 def _find_own_past(index: Index, rows: Ints, out: Ints) -> None:
     for at, row in enumerate(rows):
-        payer = entity_on(index, row, index.party)
+        party = party_on(index, row)
+        payer = entity_on(index, row, party)
         if payer != NO_ENTITY:
-            first, end = activity_span(index, payer, index.party, index.rows[row, TIME], row)
+            first, end = activity_span(index, payer, party, index.rows[row, TIME], row)
             for seen in range(min(end - first, out.shape[1])):
                 out[at, seen] = row_at(index.by_entity, end - 1 - seen)
 

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graphml.clock import DAY
+from graphml.history.borrowing import entity_for
 from graphml.history.events import NO_ENTITY, Ints
 from graphml.history.jit import inlined, kernel
 from graphml.history.layout import NO_LINK, SIBLINGS, Index, Vector, activity_span, entity_on, side_count
@@ -64,13 +65,21 @@ def _slot(table: NDArray[np.int32], ids: Ints, days: Ints, identity: int, day: i
 
 @kernel
 def _link(
-    index: Index, rows: Ints, days: Ints, links: Ints, table: NDArray[np.int32], ids: Ints, count: int, nodes: Ints
+    index: Index,
+    rows: Ints,
+    days: Ints,
+    links: Ints,
+    borrowing: bool,
+    table: NDArray[np.int32],
+    ids: Ints,
+    count: int,
+    nodes: Ints,
 ) -> int:
     for node in range(BLANK + 1, count):
         table[_slot(table, ids[:, ENTITY], ids[:, AS_OF], ids[node, ENTITY], ids[node, AS_OF])] = node
     for at in range(len(rows)):
         for column, link in enumerate(links):
-            entity = entity_on(index, rows[at], link)
+            entity = entity_for(index, rows[at], link) if borrowing else entity_on(index, rows[at], link)
             if entity == NO_ENTITY:
                 nodes[at, column] = BLANK
                 continue
@@ -140,14 +149,15 @@ def _table(nodes: int) -> NDArray[np.int32]:
 
 
 def link_entities(
-    index: Index, rows: Ints, days: Ints, links: Ints | None = None, known: Ints = ONLY_BLANK
+    index: Index, rows: Ints, days: Ints, links: Ints | None = None, known: Ints = ONLY_BLANK, borrowing: bool = False
 ) -> tuple[Ints, Ints]:
     """The ids of entity nodes, the known ones and then the rows' as they appear, and each row's node on each link."""
     links = np.arange(len(index.links)) if links is None else links
     ids = np.empty((len(known) + len(rows) * len(links), 3), np.int64)
     ids[: len(known)] = known
     nodes = np.empty((len(rows), len(links)), np.int64)
-    count = _link(index, np.ascontiguousarray(rows, np.int64), days, links, _table(len(ids)), ids, len(known), nodes)
+    rows = np.ascontiguousarray(rows, np.int64)
+    count = _link(index, rows, days, links, borrowing, _table(len(ids)), ids, len(known), nodes)
     return ids[:count], nodes
 
 

@@ -1,7 +1,7 @@
 """The graph's schema: its sources, links and outcomes, which follow from their mappings."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 Role = Literal["payer", "payee", "identifier"]
 
@@ -16,6 +16,7 @@ class Source:
     name: str | None = None
     moves_money: bool = True
     legitimate_after: int | None = None  # microseconds
+    kind: str | None = None  # for events, the feature that says what happened
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,12 @@ class Schema:
     timezone: str = "UTC"
     sources: tuple[Source, ...] = (Source(),)
 
+    @classmethod
+    def restore(cls, fields: dict[str, Any]) -> "Schema":
+        """From what `asdict` made of one."""
+        links, sources = (Link(**each) for each in fields["links"]), (Source(**each) for each in fields["sources"])
+        return cls(tuple(links), tuple(fields["outcomes"]), fields["timezone"], tuple(sources))
+
     @property
     def written_links(self) -> tuple[Link, ...]:
         """Those that a mapping names, so without near links."""
@@ -57,6 +64,10 @@ class Schema:
     def legitimate_after(self) -> int | None:
         """That of the schema's first source."""
         return self.sources[0].legitimate_after
+
+    def source(self, name: str | None) -> Source:
+        """None is the schema's first, whatever its name."""
+        return self.sources[0] if name is None else {each.name: each for each in self.sources}[name]
 
     def links_of(self, source: str | None) -> tuple[Link, ...]:
         return tuple(link for link in self.links if link.source == source)

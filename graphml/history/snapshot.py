@@ -18,7 +18,7 @@ from graphml.history.schema import Schema
 
 Arrays = dict[str, NDArray[Any]]
 
-FORMAT = 5
+FORMAT = 6
 MANIFEST = "manifest.json"
 SPARE_ROWS = 4096
 # A finished file is given this modification time, and any write takes it away. A file that still has it is spared the

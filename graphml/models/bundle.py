@@ -7,7 +7,7 @@ from typing import Any
 
 from graphml.errors import InputError
 
-FORMAT = 1
+FORMAT = 2  # the first has no `schema` or `kinds`, and one source
 MANIFEST = "model.json"
 
 
@@ -26,7 +26,7 @@ def write(folder: Path, description: dict[str, Any], files: dict[str, bytes]) ->
 def read(folder: Path) -> tuple[dict[str, Any], dict[str, bytes]]:
     try:
         manifest = json.loads((folder / MANIFEST).read_bytes())
-        if manifest["format"] != FORMAT:
+        if manifest["format"] not in (1, FORMAT):
             raise InputError(f"The model has format version {manifest['format']}, and this Ringtrace reads {FORMAT}.")
         files = {name: (folder / Path(name).name).read_bytes() for name in manifest["files"]}
     except OSError as error:

@@ -6,7 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from graphml.history.events import Ints
-from graphml.history.features import OWN_FEATURES, RETIRED_FEATURES, feature_names, read_features
+from graphml.history.feature_plan import FIRST, OWN_FEATURES, Scope
+from graphml.history.features import RETIRED_FEATURES, feature_names, read_features
 from graphml.history.index import History
 from graphml.history.layout import Vector
 from graphml.history.schema import Schema
@@ -21,6 +22,7 @@ class Inputs:
     features: list[str]
     encoder: ColumnEncoder
     constant_columns: dict[str, float] = field(default_factory=dict)
+    scope: Scope = FIRST
     _places: dict[Schema, tuple[Ints, bool]] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     @property
@@ -36,7 +38,7 @@ class Inputs:
     def shape(self, schema: Schema) -> Shape:
         columns = enumerate(self.encoder.categories.values(), len(self.features))
         category_counts = {at: len(known) + 1 for at, known in columns if known is not None}
-        return Shape(schema, len(self.names), len(self.encoder.categories), category_counts)
+        return Shape(schema, len(self.names), len(self.encoder.categories), category_counts, self.scope.source)
 
     def source(self, history: History, columns: Columns, cache: EmbeddingCache | None = None) -> Source:
         return Source(history, lambda rows: self._read_columns(history, rows, columns), cache)
@@ -50,7 +52,7 @@ class Inputs:
         matrix = np.empty((len(rows), len(chosen) + len(self.encoder.categories)), np.float32)
         for first in range(0, len(rows), READ_AT_ONCE):
             part, out = rows[first : first + READ_AT_ONCE], matrix[first : first + READ_AT_ONCE]
-            features = read_features(history, part, own_only)
+            features = read_features(history, part, own_only, self.scope)
             out[:, : len(chosen)] = features.take(chosen, axis=1)
             if self.encoder.categories:
                 out[:, len(chosen) :] = self._read_columns(history, part, columns)
@@ -61,7 +63,8 @@ class Inputs:
     def _feature_places(self, schema: Schema) -> tuple[Ints, bool]:
         """Where `read_features` has the model's features, and whether they are all the row's own."""
         if schema not in self._places:
-            places = {name: at for at, name in enumerate(feature_names(schema))} | dict.fromkeys(RETIRED_FEATURES, 0)
+            names = feature_names(schema, self.scope)
+            places = {name: at for at, name in enumerate(names)} | dict.fromkeys(RETIRED_FEATURES, 0)
             chosen = np.array([places[name] for name in self.features])
             self._places[schema] = chosen, set(self.features) <= {*OWN_FEATURES, *RETIRED_FEATURES}
         return self._places[schema]

@@ -20,6 +20,7 @@ class Shape:
     inputs: int
     columns: int  # the last inputs are the user's columns
     category_counts: dict[int, int]  # for each input that is a category, how many codes it has
+    source: str | None = None  # whose rows are scored
 
 
 class EmbeddingCache(Protocol):

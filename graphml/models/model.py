@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
-from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
@@ -13,6 +12,7 @@ from graphml.data.mapping import Mapping
 from graphml.data.mapping_diff import clashes
 from graphml.errors import InputError
 from graphml.history.events import Floats, Ints
+from graphml.history.feature_plan import Scope
 from graphml.history.index import History
 from graphml.history.queries import last_places
 from graphml.history.sampler import ENTITY, link_entities
@@ -48,10 +48,7 @@ class Model:
     members: dict[str, EnsembleMember]
     blend: Blend
     metrics: dict[str, Any]
-
-    @cached_property
-    def schema(self) -> Schema:
-        return self.mapping.graph_schema
+    schema: Schema  # of all the sources that it was trained with. It scores the rows of its mapping's
 
     @property
     def network(self) -> "Network | None":
@@ -86,11 +83,13 @@ class Model:
         if not self.has_network:
             return []
         rows = last_places(history.times, lambda times: times < day, WARMED_ROWS)[::-1]
-        rows = rows[history.times[rows] >= day - WARMED_SPAN]
+        rows = rows[(history.times[rows] >= day - WARMED_SPAN) & history.is_of(self.mapping.source, rows)]
         pieces = []
         for member in self.members.values():
             if isinstance(member, OnnxNetwork):
-                ids, _ = link_entities(history.index, rows, np.full(len(rows), day), member.loader.links)
+                ids, _ = link_entities(
+                    history.index, rows, np.full(len(rows), day), member.loader.links, borrowing=True
+                )
                 ids = ids[np.argsort(ids[: MOST_WARMED + 1, ENTITY])]  # BLANK stays first
                 pieces += [(member, piece) for piece in in_pieces(ids, WARMED_AT_ONCE)]
         return pieces
@@ -99,7 +98,9 @@ class Model:
         description = {
             "name": self.name,
             "mapping": self.mapping.model_dump(mode="json"),
+            "schema": asdict(self.schema),
             "features": self.inputs.features,
+            "kinds": self.inputs.scope.kinds,
             "columns": self.inputs.encoder.categories,
             "blend": asdict(self.blend),
             "metrics": self.metrics,
@@ -112,10 +113,12 @@ class Model:
         description, files = bundle.read(folder)
         mapping, blend = Mapping.model_validate(description["mapping"]), Blend(**description["blend"])
         encoder = ColumnEncoder(description["columns"])
-        inputs = Inputs(description["features"], encoder, encoder.as_completed(mapping))
-        shape = inputs.shape(mapping.graph_schema)
+        scope = Scope(mapping.source, tuple(map(tuple, description.get("kinds", ()))))
+        inputs = Inputs(description["features"], encoder, encoder.as_completed(mapping), scope)
+        schema = Schema.restore(description["schema"]) if "schema" in description else mapping.graph_schema
+        shape = inputs.shape(schema)
         members = {name: _restore(name, files, shape) for name in blend.weights}
-        return cls(description["name"], mapping, inputs, members, blend, description["metrics"])
+        return cls(description["name"], mapping, inputs, members, blend, description["metrics"], schema)
 
 
 def _restore(name: str, files: dict[str, bytes], shape: Shape) -> EnsembleMember:
@@ -148,6 +151,9 @@ def score_together(
         if history.schema != model.schema:
             raise InputError(f"The {model.name} model was trained for another mapping than that of these transactions.")
     rows = history.rows_of(seqs)
+    for model in models:
+        if not history.is_of(model.mapping.source, rows).all():
+            raise InputError(f"The {model.name} model was trained for another source than that of these rows.")
     readers = {id(model.inputs): model.inputs for model in models}
     sources = {key: reader.source(history, columns, cache) for key, reader in readers.items()}
     members = {id(member): (member, id(model.inputs)) for model in models for member in model.members.values()}
@@ -167,5 +173,4 @@ def score_together(
 
 def _by_day_and_party(history: History, rows: Ints) -> Ints:
     """Rows of one day share their graph, and those of one payer share the processor's cache."""
-    parties = [history.entities[rows, history.index.party]] if history.schema.links else []
-    return np.lexsort((*parties, history.days[rows]))
+    return np.lexsort((history.parties(rows), history.days[rows]))

@@ -11,6 +11,7 @@ from torch.nn.functional import embedding, embedding_bag, linear, pad
 from torch_geometric.data import HeteroData
 from torch_geometric.nn import HeteroConv, SAGEConv
 
+from graphml.history.borrowing import holders
 from graphml.history.events import Ints
 from graphml.history.layout import Vector, sides_of
 from graphml.history.node_features import ENTITY_WIDTH, TRANSACTION_WIDTH
@@ -83,8 +84,8 @@ class Sage(Network):
 
         places = places_within(types)
         centres, centre_links = earlier.edges(around.entity_ids, index)
-        ends = (to_seed, seed_entities, rows), (to_transaction, around.transaction_entities, earlier.rows)
-        for link in range(len(schema.links)):
+        for link, held_by in enumerate(holders(index, rows).T):
+            ends = (to_seed, seed_entities, held_by), (to_transaction, around.transaction_entities, earlier.rows)
             for relation, entities, linked in ends:
                 filled = np.flatnonzero(entities[:, link] != BLANK)
                 graph[relation(schema, link)] = edges(places[entities[filled, link]], filled, linked[filled], link)

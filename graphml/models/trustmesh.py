@@ -50,7 +50,7 @@ class TrustMesh(Network):
         super().__init__(shape)
         self.categorical = list(shape.category_counts)
         self.numeric = [at for at in range(shape.inputs) if at not in shape.category_counts]
-        self.mesh = trustmesh_encoder.TrustMeshEncoder(shape.schema)
+        self.mesh = trustmesh_encoder.TrustMeshEncoder(shape.schema, shape.source)
         self.payer = nn.Linear(trustmesh_encoder.WIDTH, WIDTH)
         self.numbers = PiecewiseTokens(len(self.numeric), WIDTH)
         self.categories = nn.ModuleList(nn.Embedding(count + 1, WIDTH) for count in shape.category_counts.values())

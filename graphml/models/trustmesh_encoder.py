@@ -17,9 +17,9 @@ BIN_WIDTH = 16
 
 
 class TrustMeshEncoder(nn.Module):
-    def __init__(self, schema: Schema) -> None:
+    def __init__(self, schema: Schema, source: str | None) -> None:
         super().__init__()
-        ties = list(relations(schema))
+        ties = list(relations(schema, source))
         self.roles = sorted({target for _, _, target in ties})
         self.bins = nn.ModuleDict({role: BinEmbedding(ENTITY_WIDTH, BINS, BIN_WIDTH) for role in self.roles})
         self.project = nn.ModuleDict({role: nn.Linear(ENTITY_WIDTH * BIN_WIDTH, WIDTH) for role in self.roles})

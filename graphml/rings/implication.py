@@ -15,7 +15,7 @@ PARTY_SHARE = 0.3
 
 def implication_candidates(ties: Ties, parties: Parties) -> list[int]:
     """The rows next to suspects that might be implicated. Having their payer is never enough."""
-    beyond_the_payer = parties.flows or ties.link != parties.payer_link
+    beyond_the_payer = parties.flows or ~np.isin(ties.link, parties.payer_links)
     near: list[int] = np.unique(ties.other[(ties.suspicion >= PARTY_SHARE / 2) & beyond_the_payer]).tolist()
     return near
 
@@ -45,7 +45,8 @@ def implicate(lookup: RowLookup, parties: Parties, rows: Collection[int], ring_o
             for link, share in by_link.items()
         )
         between_its_parties = all(
-            link is not None and by_link[link] >= PARTY_SHARE for link in (parties.payer_link, parties.payee_link)
+            any(by_link.get(link, 0) >= PARTY_SHARE for link in links)
+            for links in (parties.payer_links, parties.payee_links)
         )
         if on_its_identifier or between_its_parties:
             found[row] = ring

@@ -7,18 +7,23 @@ import numpy as np
 
 from graphml.history.events import NO_ENTITY, Ints
 from graphml.history.index import History
+from graphml.history.layout import MONEY
 from graphml.history.queries import HistoryQueries
+from graphml.history.schema import Link, Role
 
+_NO_ROWS = np.zeros(0, np.int64)
 SHOP_TRADE = 3  # other payments that make a shop of an account which never pays anyone
+
+
+def _first_of_each_source(links: Sequence[Link], role: Role) -> list[int]:
+    return sorted({link.source: at for at, link in reversed(list(enumerate(links))) if link.role == role}.values())
 
 
 class Parties:
     def __init__(self, history: History, now: int) -> None:
         self.history, self.queries, self.now = history, HistoryQueries(history), now
         links = history.schema.links
-        roles = [link.role for link in links]
-        self.payer_link = roles.index("payer") if "payer" in roles else None
-        self.payee_link = roles.index("payee") if "payee" in roles else None
+        self.payer_links, self.payee_links = (_first_of_each_source(links, role) for role in ("payer", "payee"))
         self.identifier_links = {
             whose: [at for at, link in enumerate(links) if link.role == "identifier" and link.of == whose]
             for whose in ("payer", "payee")
@@ -30,7 +35,7 @@ class Parties:
 
     def payers(self, rows: Ints | Sequence[int]) -> list[int]:
         """One for each row. Guests, who have no name, get a negative number: the same if all their identifiers are."""
-        payers = self._on(rows, self.payer_link, blanks_from=-2)
+        payers = self._on(rows, self.payer_links, blanks_from=-2)
         for at in (at for at, payer in enumerate(payers) if payer < 0):
             identifiers = tuple(self.history.entities[rows[at], self.identifier_links["payer"]].tolist())
             if any(entity != NO_ENTITY for entity in identifiers):
@@ -38,26 +43,35 @@ class Parties:
         return payers
 
     def payees(self, rows: Ints | Sequence[int]) -> list[int]:
-        return self._on(rows, self.payee_link, blanks_from=-3)
+        return self._on(rows, self.payee_links, blanks_from=-3)
 
     def both(self, rows: Sequence[int]) -> list[int]:
         return [*self.payers(rows), *self.payees(rows)]
 
-    def _on(self, rows: Ints | Sequence[int], link: int | None, blanks_from: int) -> list[int]:
-        rows = np.asarray(rows, np.int64)
-        entities = np.full(len(rows), NO_ENTITY) if link is None else self.history.entities[rows, link]
+    def _on(self, rows: Ints | Sequence[int], links: list[int], blanks_from: int) -> list[int]:
+        """A row is blank on the links of all sources but its own."""
+        rows, entities = np.asarray(rows, np.int64), np.full(len(rows), NO_ENTITY)
+        for link in links:
+            entities = np.maximum(entities, self.history.entities[rows, link])
         named: list[int] = np.where(entities == NO_ENTITY, blanks_from - 2 * rows, entities).tolist()
         return named
 
-    def past(self, entity: int, link: int | None, before: int) -> Ints:
-        return np.zeros(0, np.int64) if link is None else self.queries.rows_before(entity, link, before)
+    def past(self, entity: int, links: Sequence[int], before: int) -> Ints:
+        """Its rows on some links, oldest first. Of several links, those of events count only if there is no other."""
+        paying = [link for link in links if self.history.index.links[link, MONEY]] if len(links) > 1 else []
+        lists = {link: self.queries.rows_before(entity, link, before) for link in paying or links}
+        if len(lists) == 1 == len(links):
+            return lists[links[0]]
+        # Links of different types share their lists' keys.
+        found = [rows for link, rows in lists.items() if len(rows) and self.history.entities[rows[0], link] == entity]
+        return found[0] if len(found) == 1 else self.queries.by_time(np.sort(np.concatenate([_NO_ROWS, *found])))
 
     def is_shop(self, payee: int, own_payments: int) -> bool:
         """Whether it only takes money, and from the public too, as far as anyone knows."""
         if not self.flows or payee < 0:
             return True
-        trade = len(self.past(payee, self.payee_link, self.now + 1)) - own_payments
-        return trade >= SHOP_TRADE and not len(self.past(payee, self.payer_link, self.now + 1))
+        trade = len(self.past(payee, self.payee_links, self.now + 1)) - own_payments
+        return trade >= SHOP_TRADE and not len(self.past(payee, self.payer_links, self.now + 1))
 
     def are_several(self, rows: Sequence[int]) -> bool:
         """Two payers, or one who spreads money over accounts. A spree through the shops has one party."""

@@ -73,7 +73,7 @@ def _collusion(ring: RingFeatures) -> RingDescription | None:
         payee: orders
         for payee, orders in ring.receipts.most_common(MOST_SELLERS)
         if orders > 1 and ring.share_of_trade(payee) >= INSIDER
-        if not (parties.flows and len(parties.past(payee, parties.payer_link, ring.now + 1)))  # a seller only sells
+        if not (parties.flows and len(parties.past(payee, parties.payer_links, ring.now + 1)))  # a seller only sells
     }
     orders = sum(sellers.values())
     if orders < MOSTLY * len(ring.rows) or buyers <= len(sellers):

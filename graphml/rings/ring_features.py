@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from graphml.clock import DAY
+from graphml.history.borrowing import with_borrowed
 from graphml.history.events import BAD, NO_ENTITY, Ints
 from graphml.history.index import History
 from graphml.rings.parties import Parties
@@ -31,13 +32,14 @@ class RingFeatures:
 
     def identifiers(self, rows: Ints | list[int], whose: str = "payer") -> set[int]:
         links = self.parties.identifier_links[whose]
-        return set(self.history.entities[rows][:, links].ravel().tolist()) - {NO_ENTITY}
+        return set(with_borrowed(self.history.index, np.asarray(rows))[:, links].ravel().tolist()) - {NO_ENTITY}
 
     @cached_property
     def _uses(self) -> dict[int, Counter[int]]:
         """Of the payers' identifiers, by link."""
         links = self.parties.identifier_links["payer"]
-        return {link: Counter(self.history.entities[self.rows, link].tolist()) for link in links}
+        entities = with_borrowed(self.history.index, self.rows)
+        return {link: Counter(entities[:, link].tolist()) for link in links}
 
     @cached_property
     def link_of(self) -> dict[int, int]:
@@ -45,7 +47,7 @@ class RingFeatures:
         rare = {}
         for link, counts in self._uses.items():
             for entity, uses in counts.items():
-                if entity != NO_ENTITY and (uses == 1 or self._trade(entity, link) <= CROWD * uses):
+                if entity != NO_ENTITY and (uses == 1 or self._trade(entity, [link]) <= CROWD * uses):
                     rare[entity] = link
         return rare
 
@@ -68,7 +70,7 @@ class RingFeatures:
         found = {}
         for payer, rows in self.rows_of.items():
             before = int(self.history.times[rows[0]]) - SETTLED_AFTER
-            past = np.array(self.parties.past(payer, self.parties.payer_link, before)[-RECENT_PAST:])
+            past = np.array(self.parties.past(payer, self.parties.payer_links, before)[-RECENT_PAST:])
             if len(past := past[self.history.labels(past, self.now) != BAD]):
                 found[payer] = past
         return found
@@ -108,22 +110,22 @@ class RingFeatures:
 
     def share_of_trade(self, payee: int) -> float:
         """The ring's part in what the payee received while the ring was active."""
-        link = self.parties.payee_link
-        return 0 if payee < 0 or link is None else self.receipts[payee] / max(self._trade(payee, link), 1)
+        links = self.parties.payee_links
+        return 0 if payee < 0 or not links else self.receipts[payee] / max(self._trade(payee, links), 1)
 
     def is_booming(self, payee: int) -> bool:
         """Whether its trade is well above what it was. That of a shop which was broken into goes on as ever."""
-        link, start = self.parties.payee_link, self.first - SETTLED_AFTER
+        links, start = self.parties.payee_links, self.first - SETTLED_AFTER
         long_ago = start - EARLIER_SPANS * (self.last - start)
-        before = len(self.parties.past(payee, link, start)) - len(self.parties.past(payee, link, long_ago))
-        return link is not None and self._trade(payee, link) >= BOOM * before / EARLIER_SPANS
+        before = len(self.parties.past(payee, links, start)) - len(self.parties.past(payee, links, long_ago))
+        return bool(links) and self._trade(payee, links) >= BOOM * before / EARLIER_SPANS
 
     def is_public(self, entity: int) -> bool:
         """Whether the ring's uses of a shared identifier are few among all that it has ever had."""
         link = self.link_of[entity]
-        return len(self.parties.past(entity, link, self.now + 1)) > CROWD * self._uses[link][entity]
+        return len(self.parties.past(entity, [link], self.now + 1)) > CROWD * self._uses[link][entity]
 
-    def _trade(self, entity: int, link: int) -> int:
-        """The entity's transactions on a link while the ring was active, and just before."""
-        until, before = (self.parties.past(entity, link, time) for time in (self.last + 1, self.first - SETTLED_AFTER))
+    def _trade(self, entity: int, links: list[int]) -> int:
+        """The entity's transactions on some links while the ring was active, and just before."""
+        until, before = (self.parties.past(entity, links, time) for time in (self.last + 1, self.first - SETTLED_AFTER))
         return len(until) - len(before)

@@ -8,9 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graphml.clock import DAY
+from graphml.history.borrowing import borrowing_rows, with_borrowed
 from graphml.history.events import BAD, UNKNOWN, Floats, Ints
 from graphml.history.index import History
-from graphml.history.layout import HUB_TRANSACTIONS
+from graphml.history.layout import HUB_TRANSACTIONS, LENT
 from graphml.history.nearby import Cells, Neighbours, find_neighbours, hub_cells
 from graphml.history.queries import HistoryQueries
 from graphml.history.schema import Link, Schema
@@ -120,7 +121,7 @@ class RowLookup:
         concentrated = 1 + suspicious >= np.where(only_takes, KINDS["payee"].concentration, concentration) * whole
         rivals = suspicious + honest * unsuspicious + np.bincount(use, closeness * far)[use]
         weight = strength * sure * concentrated * closeness / (1 + rivals)
-        entity = history.entities[near.row, near.link]
+        entity = with_borrowed(history.index, ordered)[ordered.searchsorted(near.row), near.link]
         return Ties(near.row, near.link, entity, near.other, recent / whole, suspicious / whole, weight)
 
     def in_a_ring(self, rows: Ints) -> NDArray[np.bool_]:
@@ -129,14 +130,13 @@ class RowLookup:
 
     def _hubs(self, rows: Ints) -> Cells:
         """An entity that suspects alone have made so busy, such as a card tester's device, is none."""
-        history, queries = self.history, HistoryQueries(self.history)
-        hubs = hub_cells(history.index, rows)
+        history = self.history
+        hubs, entities = hub_cells(history.index, rows), with_borrowed(history.index, rows)
         days: dict[tuple[int, int, int], list[int]] = defaultdict(list)
         for at, link in np.argwhere(hubs).tolist():
-            days[history.entities.item(rows[at], link), link, history.days.item(rows[at])].append(at)
+            days[entities.item(at, link), link, history.days.item(rows[at])].append(at)
         newest = {
-            key: queries.rows_before(*key[:2], history.times[rows[places]].max() + 1)[: -HUB_TRANSACTIONS - 1 : -1]
-            for key, places in days.items()
+            key: self._newest_uses(*key[:2], history.times[rows[places]].max() + 1) for key, places in days.items()
         }
         for step in (100, 10):  # a few uses rule out nearly every hub
             samples = {key: uses[step // 2 :: step].tolist() for key, uses in newest.items()}
@@ -149,6 +149,15 @@ class RowLookup:
         for key in newest:
             hubs[days[key], key[1]] = False
         return hubs
+
+    def _newest_uses(self, entity: int, link: int, before: int) -> Ints:
+        """Newest first. Events have no scores as a rule, so the transactions that borrow from them stand in."""
+        rows = HistoryQueries(self.history).rows_before(entity, link, before)[: -HUB_TRANSACTIONS - 1 : -1]
+        if self.history.index.links[link, LENT] and len(
+            borrowing := borrowing_rows(self.history.index, rows, link, before)
+        ):
+            return borrowing
+        return rows
 
     def _uses(self, near: Neighbours) -> Ints:
         """A number for each row and link."""

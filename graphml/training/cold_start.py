@@ -48,12 +48,12 @@ def unsupervised_model(
         f"Learning takes {FEWEST_OF_EACH} transactions known to be fraud and {FEWEST_OF_EACH} known to be legitimate, "
         f"and there are {frauds:,} and {legitimate:,}. Verdicts count: train again once there are enough."
     ]
-    if frauds >= FEWEST_OF_EACH and history.schema.legitimate_after is None:
+    if frauds >= FEWEST_OF_EACH and mapping.legitimate_after is None:
         notes.append('If only fraud is ever labelled, set legitimate_after = "60d" in the mapping.')
     metrics = describe_rows(history, traffic, notes)
     metrics |= {"fitted_frauds": 0, "unsupervised": True, "validation": None, "members": {}}
     member = _fit_unusual(history, columns, inputs, traffic, _flagged_share(history, traffic))
-    return Model("unusual", mapping, inputs, {"unusual": member}, Blend({"unusual": 1.0}, 0.0), metrics)
+    return Model("unusual", mapping, inputs, {"unusual": member}, Blend({"unusual": 1.0}, 0.0), metrics, history.schema)
 
 
 def guard_against_selection(

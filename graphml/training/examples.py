@@ -20,6 +20,7 @@ LEGITIMATE_PER_FRAUD = 25
 FEWEST_LEGITIMATE, MOST_LEGITIMATE = 20_000, 250_000
 MOST_CELLS = 80_000_000
 SPREAD_ROWS = 50_000
+MOST_KINDS, FEWEST_OF_KIND = 12, 20
 
 
 @dataclass(frozen=True)
@@ -75,11 +76,11 @@ def _mature(times: Ints, labels: Ints) -> int:
     return int(firsts[last] + counts[last])
 
 
-def _fraud_is_known_until(history: History, known_by: int, now: int) -> int:
+def _fraud_is_known_until(history: History, source: str | None, known_by: int, now: int) -> int:
     """Rows after this time may be fraud that is yet to be reported. Coverage doesn't show that: fraud is too rare."""
     known_at, rows, values = history.label_events(known_by)
     # Labels loaded in bulk, long after the data ends, say nothing of how long a report takes.
-    timely = (values == BAD) & (known_at <= now)
+    timely = (values == BAD) & (known_at <= now) & history.is_of(source, rows)
     if timely.sum() < FEWEST_OF_EACH:
         return known_by
     later = np.unique(np.append(known_at[known_at > now], now))
@@ -87,23 +88,23 @@ def _fraud_is_known_until(history: History, known_by: int, now: int) -> int:
     return int(labels_end - np.quantile(known_at[timely] - history.times[rows[timely]], REPORTED_SHARE))
 
 
-def rows_between(history: History, first: int | None, end: int) -> Ints:
-    """The rows that aren't voided, in time order."""
+def rows_between(history: History, first: int | None, end: int, source: str | None = None) -> Ints:
+    """A source's rows that aren't voided, in time order."""
     times = history.times
-    rows = np.flatnonzero((times < end) & (first is None or times >= first) & ~history.voided)
+    rows = np.flatnonzero((times < end) & (first is None or times >= first) & ~history.voided & history.is_of(source))
     return rows[np.argsort(times[rows], kind="stable")]
 
 
-def _choices(history: History, rows: Ints, known_by: int) -> tuple[Labelled, Labelled]:
+def _choices(history: History, source: str | None, rows: Ints, known_by: int) -> tuple[Labelled, Labelled]:
     """The rows that are old enough for either label, and all that could be fitted at a pinch."""
-    times, wait = history.times, history.schema.legitimate_after
+    times, wait = history.times, history.schema.source(source).legitimate_after
     # An export says nothing of chargebacks after its end, however long ago that is.
     matured_by = history.now(before=known_by)
     labels = history.labels(rows, known_by, matured_by)
     known, fraud = labels != UNKNOWN, labels == BAD
     if wait is None:
         mature = known & (np.arange(len(rows)) < (_mature(times[rows], labels) if len(rows) else 0))
-        mature &= times[rows] <= _fraud_is_known_until(history, known_by, matured_by)
+        mature &= times[rows] <= _fraud_is_known_until(history, source, known_by, matured_by)
         caveat = "Too few rows are old enough for either label, so newer ones were fitted."
         fallback = Labelled(rows[known], fraud[known], caveat)
     else:
@@ -113,13 +114,15 @@ def _choices(history: History, rows: Ints, known_by: int) -> tuple[Labelled, Lab
     return Labelled(rows[mature], fraud[mature]), fallback
 
 
-def labelled_rows(history: History, known_by: int, fit_from: int | None, fit_until: int) -> Labelled:
+def labelled_rows(
+    history: History, known_by: int, fit_from: int | None, fit_until: int, source: str | None = None
+) -> Labelled:
     """The soundest set of labels that is large enough. If none is, the largest."""
-    for choice in _choices(history, rows_between(history, fit_from, fit_until), known_by):
+    for choice in _choices(history, source, rows_between(history, fit_from, fit_until, source), known_by):
         if choice.enough:
             return choice
     # In an installation that began without labels, all there are may be verdicts on the days that are held back.
-    _, everything = _choices(history, rows_between(history, fit_from, known_by), known_by)
+    _, everything = _choices(history, source, rows_between(history, fit_from, known_by, source), known_by)
     return replace(everything, provisional="Older rows have too few labels, so the newest days were fitted too.")
 
 
@@ -139,6 +142,19 @@ def subsample(labelled: Labelled, width: int, rng: np.random.Generator) -> tuple
 def spread(rows: Ints) -> Ints:
     """An even sample, large enough to learn a column's values or quantiles from."""
     return rows[:: -(-len(rows) // SPREAD_ROWS)]
+
+
+def common_kinds(history: History, scored: str | None, end: int) -> tuple[tuple[str | None, str], ...]:
+    """The kinds of event that get features: the commonest on each other source before a time, if it has several."""
+    found: list[tuple[str | None, str]] = []
+    for source in history.schema.sources:
+        if source.kind and source != history.schema.source(scored):
+            kinds = history.kinds[history.is_of(source.name) & (history.times < end) & ~history.voided]
+            codes, counts = np.unique(kinds, return_counts=True)
+            named = zip(counts.tolist(), map(history.kind_names.get, codes.tolist()), strict=True)
+            common = sorted((-count, name) for count, name in named if name and FEWEST_OF_KIND <= count < len(kinds))
+            found += [(source.name, name) for _, name in common[:MOST_KINDS]]
+    return tuple(found)
 
 
 def describe_rows(history: History, rows: Ints, notes: list[str]) -> dict[str, Any]:

@@ -10,7 +10,8 @@ from graphml.data.mapping import Mapping
 from graphml.errors import InputError
 from graphml.evaluation.metrics import ranking_quality
 from graphml.history.events import Floats, Ints
-from graphml.history.features import OWN_FEATURES, feature_names
+from graphml.history.feature_plan import OWN_FEATURES, Scope
+from graphml.history.features import feature_names
 from graphml.history.index import History
 from graphml.memory import return_freed_memory
 from graphml.models.blend import Blend
@@ -22,7 +23,16 @@ from graphml.models.model import Model
 from graphml.progress import Progress, ReportLoss, WatchLoss, part_of, silent
 from graphml.training.blend import fit_blend
 from graphml.training.cold_start import SELECTION_BIAS_NOTE, guard_against_selection, unsupervised_model
-from graphml.training.examples import Examples, Labelled, describe_rows, labelled_rows, rows_between, spread, subsample
+from graphml.training.examples import (
+    Examples,
+    Labelled,
+    common_kinds,
+    describe_rows,
+    labelled_rows,
+    rows_between,
+    spread,
+    subsample,
+)
 from graphml.training.processes import training_processes
 from graphml.training.trees import fit_trees, refit_trees
 
@@ -47,24 +57,27 @@ def train_models(
     progress: Progress = silent,
     losses: WatchLoss = silent,
 ) -> dict[str, Model]:
-    """Fit the rows from `fit_from` up to `fit_until` on the labels known by `known_by`. Older rows count as history.
+    """Fit the mapping's source's rows from `fit_from` up to `fit_until` on the labels known by `known_by`.
 
+    Older rows, and those of other sources, count as history.
     Each model comes out as it would alone, but members that several have in common are fitted once.
     """
-    wanted = {name: _member_names(name, history) for name in names}
+    source = mapping.source
+    wanted = {name: _member_names(name, bool(history.schema.links_of(source))) for name in names}
     processes = training_processes()
     progress("Computing features", 0.0)
-    labelled = labelled_rows(history, known_by, fit_from, fit_until)
-    traffic = rows_between(history, fit_from, fit_until)
+    labelled = labelled_rows(history, known_by, fit_from, fit_until, source)
+    traffic = rows_between(history, fit_from, fit_until, source)
     if not len(traffic):
-        traffic = rows_between(history, fit_from, known_by)
+        traffic = rows_between(history, fit_from, known_by, source)
     if not len(traffic):
         raise InputError("There are no transactions to train on.")
     sample = columns(history.seqs[spread(labelled.rows if labelled.enough else traffic)])
     encoder = ColumnEncoder.fit(without_result(sample, mapping))
+    scope = Scope(source, common_kinds(history, source, fit_until))
 
     def fit(group: dict[str, list[str]], features: Sequence[str], progress: Progress) -> dict[str, Model]:
-        inputs = Inputs(list(features), encoder)
+        inputs = Inputs(list(features), encoder, scope=scope)
         if not labelled.enough:
             return dict.fromkeys(group, unsupervised_model(history, columns, mapping, inputs, labelled, traffic))
         return _Fitting(history, columns, inputs, labelled, traffic, processes).models(mapping, group, progress, losses)
@@ -73,15 +86,15 @@ def train_models(
     if "flat" in wanted:
         models |= fit({"flat": wanted.pop("flat")}, OWN_FEATURES, part_of(progress, 0, 0.05))
     if wanted:
-        models |= fit(wanted, feature_names(history.schema), part_of(progress, 0.1, 1))
+        models |= fit(wanted, feature_names(history.schema, scope), part_of(progress, 0.1, 1))
     return {name: models[name] for name in names}
 
 
-def _member_names(name: str, history: History) -> list[str]:
+def _member_names(name: str, has_links: bool) -> list[str]:
     check_model_name(name)
     if name not in NETWORK_NAMES:
-        return ["trees", "sage"] if name == "ensemble" and history.schema.links else ["trees"]
-    if not history.schema.links:
+        return ["trees", "sage"] if name == "ensemble" and has_links else ["trees"]
+    if not has_links:
         raise InputError(f"The {name} model needs a graph, and the mapping has no [entities].")
     return [name]
 
@@ -121,7 +134,7 @@ class _Fitting:
             own = {member: members[member] for member in chosen}
             if self.guard:
                 own["unusual"], blend = self.guard, Blend(blend.weights | {"unusual": 1.0}, blend.bias)
-            models[name] = Model(name, mapping, self.inputs, own, blend, metrics)
+            models[name] = Model(name, mapping, self.inputs, own, blend, metrics, self.shape.schema)
         return models
 
     def _member(self, name: str, progress: Progress, losses: ReportLoss) -> tuple[EnsembleMember, Floats]:

@@ -3,7 +3,7 @@
 import lightgbm
 from lightgbm.callback import CallbackEnv
 
-from graphml.history.features import OWN_FEATURES
+from graphml.history.feature_plan import OWN_FEATURES
 from graphml.models.trees import THREADS, Trees
 from graphml.progress import Progress, ReportLoss, silent
 from graphml.training.examples import Examples

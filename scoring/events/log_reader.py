@@ -29,6 +29,7 @@ Span = tuple[int, int]  # the seqs after the first, up to the second
 
 _RESULT = " ".join(f"WHEN '{name}' THEN {code}" for name, code in events.RESULTS.items())
 _VALUES = f"t.base_amount, CASE t.result {_RESULT} END, t.voided, CAST(t.entities AS text)"
+_EVENTS_FEATURES = "CASE WHEN t.base_amount = 0 THEN CAST(t.features AS text) END"
 # Without the "+ 0", a planner may walk all amendments in order of seq, for each row.
 _NEXT = (
     "SELECT min(later.seq + 0) FROM scoring_amendment later WHERE later.transaction_id = t.seq AND later.seq > a.seq"
@@ -40,6 +41,7 @@ class _Values(NamedTuple):
     result: NDArray[np.int8]
     voided: NDArray[np.bool_]
     entities: Ints
+    kind: list[str | None] | None
 
 
 def read_events(schema: Schema, after: int, newest: int) -> Iterator[Events]:
@@ -63,13 +65,18 @@ def cause_of(source: str) -> int:
 def _read_transactions(schema: Schema, span: Span) -> Transactions:
     """As they were first stored."""
     place, names = _source_place(schema)
-    columns = f"seq, {bulk_sql.micros('time')}, {place}, amended, {_VALUES}"
+    columns = f"seq, {bulk_sql.micros('time')}, {place}, amended, {_values(schema)}"
     sql = f"SELECT {columns} FROM scoring_transaction t WHERE seq > %s AND seq <= %s ORDER BY seq"
-    seq, time, source, amended, *present = bulk_sql.transposed(bulk_sql.fetch(sql, [*names, *span]), 8)
+    seq, time, source, amended, *present = bulk_sql.transposed(bulk_sql.fetch(sql, [*names, *span]), 9)
     firsts = _first_amendments(list(compress(seq, amended)))
-    given = _given_values(schema, present, list(map(firsts.get, seq)))
+    given = _given_values(schema, source, present, list(map(firsts.get, seq)))
     seqs, times, sources = (np.array(each, np.int64) for each in (seq, time, source))
-    return Transactions(seqs, times, given.amount, given.result, given.entities, sources)
+    return Transactions(seqs, times, given.amount, given.result, given.entities, sources, given.kind)
+
+
+def _values(schema: Schema) -> str:
+    """SQL for what an amendment can change. Features are read only where they may hold an event's kind."""
+    return f"{_VALUES}, {_EVENTS_FEATURES if any(source.kind for source in schema.sources) else 'NULL'}"
 
 
 def _source_place(schema: Schema) -> tuple[str, list[str]]:
@@ -88,32 +95,44 @@ def _first_amendments(seqs: list[int]) -> dict[int, int]:
 
 
 def _read_amendments(schema: Schema, span: Span) -> Amendments | None:
+    place, names = _source_place(schema)
     rows = bulk_sql.fetch(
-        f"SELECT a.seq, t.seq, a.source, ({_NEXT}), {_VALUES} "
+        f"SELECT a.seq, t.seq, {place}, a.source, ({_NEXT}), {_values(schema)} "
         "FROM scoring_amendment a JOIN scoring_transaction t ON t.seq = a.transaction_id "
         "WHERE a.seq > %s AND a.seq <= %s ORDER BY a.seq",
-        span,
+        [*names, *span],
     )
     if not rows:
         return None
-    seq, target, sources, replaced, *present = bulk_sql.transposed(rows, 8)
+    seq, target, places, sources, replaced, *present = bulk_sql.transposed(rows, 10)
     causes = np.array([cause_of(source) for source in sources], np.int8)
-    given = _given_values(schema, present, replaced)
+    given = _given_values(schema, places, present, replaced)
     return Amendments(np.array(seq, np.int64), np.array(target, np.int64), causes, *given)
 
 
-def _given_values(schema: Schema, columns: list[list[Any]], replaced_at: list[int | None]) -> _Values:
+def _given_values(
+    schema: Schema, sources: list[int], columns: list[list[Any]], replaced_at: list[int | None]
+) -> _Values:
     """The values that some events gave, from their rows' present ones and the amendment that followed each."""
     if places := {seq: place for place, seq in enumerate(replaced_at) if seq is not None}:
-        for seq, *cells in bulk_sql.fetch_in(f"SELECT seq, {_VALUES} FROM scoring_amendment t", "seq", places):
+        for seq, *cells in bulk_sql.fetch_in(f"SELECT seq, {_values(schema)} FROM scoring_amendment t", "seq", places):
             for column, cell in zip(columns, cells, strict=True):
                 column[places[seq]] = cell
-    amount, result, voided, texts = columns
+    amount, result, voided, texts, features = columns
     links = json.loads(f"[{','.join(texts)}]")
     entities = np.empty((len(texts), len(schema.links)), np.int64)
     for place, link in enumerate(schema.links):
         entities[:, place] = [row.get(link.name, events.NO_ENTITY) for row in links]
-    return _Values(np.array(amount, np.float64), np.array(result, np.int8), np.array(voided, np.bool_), entities)
+    kinds = _kinds(schema, sources, features)
+    return _Values(np.array(amount, np.float64), np.array(result, np.int8), np.array(voided, np.bool_), entities, kinds)
+
+
+def _kinds(schema: Schema, sources: list[int], features: list[str | None]) -> list[str | None] | None:
+    columns = {place: source.kind for place, source in enumerate(schema.sources) if source.kind}
+    if not columns:
+        return None
+    cells = json.loads(f"[{','.join(text or '{}' for text in features)}]")
+    return [row.get(columns.get(source)) for source, row in zip(sources, cells, strict=True)]
 
 
 def _read_facts(schema: Schema, span: Span) -> Facts:

@@ -148,7 +148,7 @@ def _fill(results: EvaluationResults, trained: TrainedModel, model: "Model", pro
     live = evaluation.live
     progress("Evaluating the model", 0)
     with first_known(model.schema, trained.source_id) as (history, columns):
-        rows = held_out_rows(history, to_micros(trained.held_out_after))
+        rows = held_out_rows(history, to_micros(trained.held_out_after), model.mapping.source)
         seqs = history.seqs[rows]
         scores = model.score(history, seqs, columns, _with_step("Evaluating the model", part_of(progress, 0, 0.4)))
     if live is not None and live != trained:
@@ -187,7 +187,8 @@ def _compare(
     # A model that learnt from no label is not flattered by the rows that it has seen.
     taught = [each for each in (trained, live) if not each.metrics.get("unsupervised")] or [trained, live]
     with first_known(model.schema, trained.source_id) as (history, columns):
-        seqs = history.seqs[held_out_rows(history, to_micros(max(each.held_out_after for each in taught)))]
+        last_fitted = to_micros(max(each.held_out_after for each in taught))
+        seqs = history.seqs[held_out_rows(history, last_fitted, model.mapping.source)]
         ours, known = np.empty(len(seqs)), np.isin(seqs, scored[0])
         ours[known] = scored[1][np.searchsorted(scored[0], seqs[known])]
         ours[~known] = model.score(history, seqs[~known], columns)

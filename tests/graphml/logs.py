@@ -43,6 +43,21 @@ BOTH_SIDES = Schema(
     )
 )
 NO_PAYER = Schema((Link("merchant", "merchant", "payee"), Link("phone", "phone")))
+SIGN_INS = (
+    Link("s.device", "device", source="s"),
+    Link("s.ip", "ip", source="s"),
+    Link("s.user", "user", "payer", source="s"),
+)
+TRANSFERS = (
+    Link("t.device", "device", source="t"),
+    Link("t.from", "user", "payer", source="t"),
+    Link("t.to", "user", "payee", source="t"),
+)
+EVENTS = Source("s", moves_money=False, kind="kind")
+KINDS = ("sign_in", "password_reset", None)
+SHOP_AND_SIGN_INS = Schema((SHOP.links[0], SHOP.links[2], *SIGN_INS), ("status",), sources=(Source(), EVENTS))
+THREE_SOURCES = Schema((*SHOP.links, *SIGN_INS, *TRANSFERS), sources=(Source(), EVENTS, Source("t", True, 3 * DAY)))
+JOINED_SCHEMAS = [SHOP_AND_SIGN_INS, THREE_SOURCES]
 SCHEMAS = [SHOP, BANK, NO_ROLES, BOTH_SIDES, Schema((Link("card", "card"),)), NO_PAYER]
 
 
@@ -54,6 +69,7 @@ class Row:
     amount: float = 10.0
     result: int = COMPLETED
     source: int = 0
+    kind: str | None = None
 
 
 @dataclass(frozen=True)
@@ -67,6 +83,7 @@ class Amendment:
     result: int = COMPLETED
     voided: bool = False
     cause: int = UPDATE
+    kind: str | None = None
 
 
 @dataclass(frozen=True)
@@ -82,6 +99,8 @@ def append(history, events):
     rows, facts, amendments = ([each for each in events if isinstance(each, kind)] for kind in (Row, Fact, Amendment))
 
     def column(items, name):
+        if name == "kind":
+            return [item.kind for item in items]
         values = np.array([getattr(item, name) for item in items], {"amount": float, "voided": bool}.get(name, int))
         return values.reshape(len(items), len(history.schema.links)) if name == "entities" else values
 
@@ -106,17 +125,23 @@ def random_log(schema, seed, length, entities_per_type=4, amended=0.0):
     def entity(link):
         return int(rng.integers(entities_per_type)) * len(types) + types.index(link.type)
 
-    def values():
-        entities = tuple(NO_ENTITY if rng.random() < 0.1 else entity(link) for link in schema.links)
+    def values(number):
+        source = schema.sources[number]
+        entities = tuple(
+            NO_ENTITY if link.source != source.name or rng.random() < 0.1 else entity(link) for link in schema.links
+        )
         amount = float(rng.choice([0, -12.5, 20, 20, 99.99, round(rng.lognormal(3, 2), 2)]))
         result = [*[COMPLETED] * 7, PENDING, PENDING, DECLINED][int(10 * rng.random())]
-        return {"entities": entities, "amount": amount, "result": result}
+        kind = KINDS[rng.integers(len(KINDS))] if source.kind else None
+        drawn = {"entities": entities, "amount": amount * source.moves_money, "result": result}
+        return drawn | ({"kind": kind} if source.kind else {})
 
     def amendment(seq, row):
-        before = replace(latest.get(row.seq, Amendment(0, row.seq, row.entities, row.amount, row.result)), seq=seq)
+        first = Amendment(0, row.seq, row.entities, row.amount, row.result, kind=row.kind)
+        before = replace(latest.get(row.seq, first), seq=seq)
         if before.voided or rng.random() < 0.25:
             return replace(before, voided=not before.voided)
-        news = values() | {"result": int(rng.choice([COMPLETED, DECLINED]))}
+        news = values(row.source) | {"result": int(rng.choice([COMPLETED, DECLINED]))}
         return replace(before, **{name: value for name, value in news.items() if rng.random() < 0.5})
 
     for seq in range(1, length + 1):
@@ -124,7 +149,8 @@ def random_log(schema, seed, length, entities_per_type=4, amended=0.0):
             events.append(amendment(seq, rows[rng.integers(len(rows))]))
             latest[events[-1].target] = events[-1]
         elif not rows or rng.random() < 0.5:
-            drawn = values()
+            source = int(rng.integers(len(schema.sources))) if len(schema.sources) > 1 else 0
+            drawn = values(source) | {"source": source}
             rows.append(Row(seq, START + step * int(rng.integers(45)), **drawn))
             events.append(rows[-1])
         else:
@@ -137,8 +163,8 @@ def random_log(schema, seed, length, entities_per_type=4, amended=0.0):
 
 
 @st.composite
-def logs(draw, longest=120):
-    schema = draw(st.sampled_from(SCHEMAS))
+def logs(draw, longest=120, schemas=SCHEMAS):
+    schema = draw(st.sampled_from(schemas))
     seed, length, entities = draw(st.integers(0, 10**6)), draw(st.integers(1, longest)), draw(st.integers(1, 8))
     return schema, random_log(schema, seed, length, entities, draw(st.sampled_from([0.2, 0.4, 0])))
 
@@ -150,7 +176,7 @@ def settled(events):
     for event in events:
         if isinstance(event, Row) and event.seq not in voided:
             last = latest.get(event.seq, event)
-            log.append(Row(event.seq, event.time, last.entities, last.amount, last.result))
+            log.append(Row(event.seq, event.time, last.entities, last.amount, last.result, event.source, last.kind))
         elif isinstance(event, Fact) and (event.channel < LABEL or event.target not in voided):
             log.append(event)
     return log

@@ -44,12 +44,12 @@ class Loader(ABC):
     centres_sampled_together: ClassVar[int]
 
     def __init__(self, shape: Shape) -> None:
-        self.schema = shape.schema
+        self.schema, self.source = shape.schema, shape.source
         self.links = np.arange(len(shape.schema.links))  # those whose entities are embedded
 
     def centres(self, index: Index, rows: Ints) -> tuple[Ints, Ints]:
-        """The ids of the rows' centres, starting with BLANK, and each row's centre on each link."""
-        return link_entities(index, rows, index.rows[rows, DAY_START], self.links)
+        """The ids of the rows' centres, starting with BLANK, and each row's own or borrowed centre on each link."""
+        return link_entities(index, rows, index.rows[rows, DAY_START], self.links, borrowing=True)
 
     @abstractmethod
     def around(self, index: Index, pieces: Sequence[Ints], rngs: Rngs) -> list[Graph]:

@@ -7,9 +7,9 @@ import numpy as np
 from graphml.clock import DAY
 from graphml.history import party_graph
 from graphml.history.events import NO_ENTITY, Ints
-from graphml.history.layout import NO_LINK, Index, party_link
+from graphml.history.layout import NO_LINK, NO_ROW, Index, party_link
 from graphml.history.node_features import TRANSACTION_PROFILE
-from graphml.history.party_graph import BAD_OUTCOME, NO_ROW, PAYEE, PAYER, SHARED_CUSTOMER, SHARED_IDENTIFIER
+from graphml.history.party_graph import BAD_OUTCOME, PAYEE, PAYER, SHARED_CUSTOMER, SHARED_IDENTIFIER
 from graphml.history.sampler import AS_OF, ENTITY, LINK, describe_entities, describe_transactions
 from graphml.history.schema import Schema
 from graphml.models.graph_arrays import Graph, Relation, edges, padded, places_within
@@ -34,11 +34,11 @@ class TrustMeshLoader(Loader):
 
     def __init__(self, shape: Shape) -> None:
         super().__init__(shape)
-        self.links = np.array([party_link(shape.schema)])
+        self.links = np.array([party_link(shape.schema, shape.source)])
         self.columns_read = tuple(range(min(shape.columns, PAST_COLUMNS)))
 
     def around(self, index: Index, pieces: Sequence[Ints], rngs: Rngs) -> list[Graph]:
-        return [_mesh(self.schema, index, centres) for centres in pieces]
+        return [_mesh(self.schema, self.source, index, centres) for centres in pieces]
 
     def groups(self, source: Source, rows: Ints) -> list[Group]:
         history = source.history
@@ -65,18 +65,18 @@ class TrustMeshLoader(Loader):
         source.columns(np.unique(past[past != NO_ROW]), self.columns_read)
 
 
-def relations(schema: Schema) -> dict[Relation, tuple[int, int, int]]:
+def relations(schema: Schema, source: str | None) -> dict[Relation, tuple[int, int, int]]:
     """Each relation's kind of tie, and the roles at its two ends."""
     ties = [(SHARED_IDENTIFIER, PAYER, PAYER)]
-    if party_graph.party_links(schema)[PAYEE] != NO_LINK:
+    if party_graph.party_links(schema, source)[PAYEE] != NO_LINK:
         ties += [(SHARED_IDENTIFIER, PAYEE, PAYEE), (SHARED_CUSTOMER, PAYEE, PAYEE)]
         ties += [(tie, one, 1 - one) for tie in (SHARED_IDENTIFIER, BAD_OUTCOME) for one in ROLES]
-    return {(ROLES[source], f"tie{tie}", ROLES[target]): (tie, source, target) for tie, source, target in ties}
+    return {(ROLES[start], f"tie{tie}", ROLES[end]): (tie, start, end) for tie, start, end in ties}
 
 
-def _mesh(schema: Schema, index: Index, centres: Ints) -> Graph:
+def _mesh(schema: Schema, source: str | None, index: Index, centres: Ints) -> Graph:
     """The parties within LAYERS ties of some payers."""
-    role_links = np.array(party_graph.party_links(schema))
+    role_links = np.array(party_graph.party_links(schema, source))
     days, day_of_seed = np.unique(centres[:, AS_OF], return_inverse=True)
 
     def key(entities: Ints, roles: Ints | int, day: Ints) -> Ints:
@@ -93,7 +93,7 @@ def _mesh(schema: Schema, index: Index, centres: Ints) -> Graph:
     frontier = nodes[ids(nodes)[:, ENTITY] != NO_ENTITY]
     hops = []
     for _ in range(LAYERS):
-        drawn = party_graph.draw_neighbours(index, schema, ids(frontier))
+        drawn = party_graph.draw_neighbours(index, schema, ids(frontier), source)
         party, tie, role, _ = found = np.nonzero(drawn.entities != NO_ENTITY)
         reached = key(drawn.entities[found], role, frontier[party] // 2 % len(days))
         hops.append(np.stack((reached, frontier[party], tie, drawn.rows[found], drawn.links[found])))
@@ -104,7 +104,7 @@ def _mesh(schema: Schema, index: Index, centres: Ints) -> Graph:
     graph: Graph = {name: {"x": padded(profiles[nodes % 2 == number])} for number, name in ROLES.items()}
     graph[ROLES[PAYER]]["centres"] = places[np.searchsorted(nodes, seeds)]
     sources, targets, ties, shown_on, links = np.concatenate(hops, axis=1)
-    for relation, (kind, source_role, target_role) in relations(schema).items():
+    for relation, (kind, source_role, target_role) in relations(schema, source).items():
         chosen = (ties == kind) & (sources % 2 == source_role) & (targets % 2 == target_role)
         ends = [places[np.searchsorted(nodes, end[chosen])] for end in (sources, targets)]
         graph[relation] = edges(ends[0], ends[1], shown_on[chosen], links[chosen])

@@ -31,6 +31,15 @@ class Command(PlainCommand):
         parser.add_argument("--mapping", type=Path, required=True, metavar="M")
         parser.add_argument("--test-from", type=_date, required=True, metavar="DATE", help="the first day to score")
         parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="where the results go")
+        parser.add_argument(
+            "--also",
+            type=Path,
+            nargs=2,
+            action="append",
+            default=[],
+            metavar=("FILE", "MAPPING"),
+            help="a further source, such as sign-ins, that is history and is not scored; repeatable",
+        )
         parser.add_argument("--train-from", type=_date, metavar="DATE", help="older rows are history only")
         parser.add_argument("--test-until", type=_date, metavar="DATE", help="the first day not to score")
         parser.add_argument("--model", choices=MODEL_NAMES, default=DEFAULT_MODEL)
@@ -41,9 +50,10 @@ class Command(PlainCommand):
         from graphml.data.mapping import load_mapping
 
         mapping = load_mapping(options["mapping"])
+        also = [(Path(file), load_mapping(its_mapping)) for file, its_mapping in options["also"]]
 
         from graphml.data.side_tables import side_files
-        from graphml.evaluation.backtest import Split, run_backtest
+        from graphml.evaluation.backtest import Split, run_backtest, scored_first
         from graphml.evaluation.dataset import read_dataset
         from graphml.evaluation.ground_truth import read_true_rings
         from graphml.evaluation.html_report import terminal_summary
@@ -52,8 +62,11 @@ class Command(PlainCommand):
 
         split = Split(options["test_from"], options["train_from"], options["test_until"])
         named = [options[name] for name in ("file", "mapping", "rings") if options[name]]
-        check_folder(options["out"], [*named, *side_files(options["file"], mapping).values()])
-        dataset = read_dataset(options["file"], mapping, part_of(self.progress, 0, 0.05))
+        named += [Path(path) for pair in options["also"] for path in pair]
+        named += [path for pair in [(options["file"], mapping), *also] for path in side_files(*pair).values()]
+        check_folder(options["out"], named)
+        mapping, also = scored_first(mapping, also)
+        dataset = read_dataset(options["file"], mapping, part_of(self.progress, 0, 0.05), also)
         true_rings = read_true_rings(options["rings"], mapping, dataset) if options["rings"] else None
         backtest = run_backtest(dataset, mapping, split, options["model"], part_of(self.progress, 0.05, 0.95))
         self.progress("Writing the report", 0.95)

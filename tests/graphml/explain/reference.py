@@ -41,6 +41,8 @@ class Past(Reference):
         self.log = [blanked(each, self.benign) for each in log]
         super().__init__(schema, self.log)
         self.row = blanked(self.marked_row, self.benign)
+        self.payer = self.payer_on(self.row)
+        self.payee = self.partner_link(self.payer)
         self.now = self.row.time
         self.earlier = [row for row in self.rows if (row.time, row.seq) < (self.now, seq)]
         self.behind = []  # the rows that the sentence links to

@@ -36,10 +36,7 @@ class Reference:
         self.schema, self.links = schema, schema.links
         self.rows = sorted(standing_rows(events), key=lambda row: (row.time, row.seq))
         self.facts = [each for each in events if isinstance(each, Fact)]
-        roles = [link.role for link in self.links]
-        self.payer = roles.index("payer" if "payer" in roles else "identifier")
-        others = [link for link in range(len(roles)) if link != self.payer]
-        self.payee = roles.index("payee") if "payee" in roles else next(iter(others), None)
+        self.sources = [source.name for source in schema.sources]
         self.outcomes = range(1, len(schema.outcomes) + 1)
 
     def local(self, time):
@@ -51,8 +48,50 @@ class Reference:
     def sides(self, link):
         return [side for side, other in enumerate(self.links) if other.type == self.links[link].type]
 
+    def payer_of(self, source):
+        roles = [link.role if link.source == source else None for link in self.links]
+        return roles.index("payer" if "payer" in roles else "identifier")
+
+    def payer_by(self, link):
+        return self.payer_of(self.links[link].source)
+
+    def payer_on(self, row):
+        return self.payer_of(self.sources[row.source])
+
+    def partner_link(self, link):
+        if link != self.payer_by(link):
+            return self.payer_by(link)
+        others = [at for at, each in enumerate(self.links) if each.source == self.links[link].source and at != link]
+        return next(iter([at for at in others if self.links[at].role == "payee"] + others), None)
+
+    def moves_money(self, link):
+        return self.schema.sources[self.sources.index(self.links[link].source)].moves_money
+
+    def is_lent(self, link):
+        is_identifier = self.links[link].role == "identifier" and link != self.payer_by(link)
+        return is_identifier and not self.moves_money(link) and len(self.sources) > 1
+
+    def lender(self, row, link):
+        """The event from which a row borrows a link, if any."""
+        own, theirs = self.payer_on(row), self.payer_by(link)
+        if not self.is_lent(link) or own == theirs or theirs not in self.sides(own) or row.entities[own] == -1:
+            return None
+        events = self.past(row.entities[own], theirs, (row.time, row.seq))[:8]
+        return next((each for each in events if each.result != DECLINED and row.time - each.time < 30 * DAY), None)
+
+    def entity(self, row, link):
+        return (self.lender(row, link) or row).entities[link]
+
+    def borrowers(self, event, link, row):
+        """Of each source that moves money, newest first, the newest 4 before the row."""
+        payers = [
+            side for side in self.sides(self.payer_by(link)) if side == self.payer_by(side) and self.moves_money(side)
+        ]
+        pasts = [self.past(event.entities[self.payer_by(link)], side, (row.time, row.seq)) for side in payers]
+        return [each for past in pasts for each in [each for each in past if self.lender(each, link) == event][:4]]
+
     def partner(self, row, link):
-        other = self.payee if link == self.payer else self.payer
+        other = self.partner_link(link)
         return -1 if other is None else row.entities[other]
 
     def past(self, entity, side, moment):
@@ -65,7 +104,7 @@ class Reference:
 
     def state(self, row, channel, time):
         value = ([UNKNOWN] + [value for known_at, _, value in self.timeline(row, channel) if known_at <= time])[-1]
-        wait = self.schema.legitimate_after
+        wait = self.schema.sources[row.source].legitimate_after
         return LEGITIMATE if channel == 0 and value == UNKNOWN and wait and time >= row.time + wait else value
 
     def count(self, rows, channels, value, time):
@@ -78,6 +117,9 @@ class Reference:
         time, by_side = moment[0], [self.past(entity, side, moment) for side in self.sides(link)]
         rows = [row for rows in by_side for row in rows]
         week = [row for row in rows if time - row.time < 7 * DAY]
+        paid, paid_in_week = (
+            [row for row in some if self.schema.sources[row.source].moves_money] for some in (rows, week)
+        )
         own = [fact for fact in self.facts if (fact.target, fact.channel) == (entity, -1) and fact.known_at <= time]
         label = max(own, key=lambda fact: (fact.known_at, fact.seq)).value if own else UNKNOWN
         frauds, legitimate = (self.count(rows, [0], value, time) + (label == value) for value in (FRAUD, LEGITIMATE))
@@ -88,7 +130,7 @@ class Reference:
             "count_7d": math.log1p(len(week)),
             "count": math.log1p(len(rows)),
             "age": math.log1p(max((time - row.time for row in rows), default=0) // DAY),
-            "size_shift": mean(map(size, week)) - mean(map(size, rows)) if week else 0,
+            "size_shift": mean(map(size, paid_in_week)) - mean(map(size, paid)) if paid_in_week else 0,
             "frauds": math.log1p(frauds),
             "frauds_14d": math.log1p(new_frauds),
             "fraud_rate": frauds / (frauds + legitimate + 1),
@@ -131,7 +173,7 @@ class Reference:
         changes = []
         for each in past:
             moments = {known_at for known_at, _, _ in self.timeline(each, 0)}
-            moments.add(each.time + (self.schema.legitimate_after or 0))
+            moments.add(each.time + (self.schema.sources[each.source].legitimate_after or 0))
             changed = [at for at in moments if at <= time and self.state(each, 0, at) != self.state(each, 0, at - 1)]
             changes += [(at, self.state(each, 0, at), each) for at in changed]
         newest = sorted(changes, key=lambda change: (change[0], change[2].seq), reverse=True)[:32]
@@ -168,7 +210,7 @@ class Reference:
         }
 
     def weighed(self, rows, side, time, prefix):
-        their_link, columns = self.payee if side == self.payer else self.payer, {"frauds": [], "rate": [], "gap": []}
+        their_link, columns = self.partner_link(side), {"frauds": [], "rate": [], "gap": []}
         for each in rows:
             theirs = self.past(self.partner(each, side), their_link, (time, 0))
             bad, good = (self.gained(theirs, [0], value, time, 30 * DAY) for value in (FRAUD, LEGITIMATE))
@@ -219,13 +261,13 @@ class Reference:
             "since_first_met": days(row.time - met[-1].time) if met else NAN,
         }
 
-    def partners(self, row, past, link, side):
+    def partners(self, row, past, own, side):
         ages = {}
         for each in past[:20]:
             if self.partner(each, side) != -1:
                 ages.setdefault(self.partner(each, side), []).append(row.time - each.time)
-        their_link = self.payee if side == self.payer else self.payer
-        others = [(partner, their_link) for partner in ages if partner != self.partner(row, link)]
+        their_link = self.partner_link(side)
+        others = [(partner, their_link) for partner in ages if partner != own]
         return {
             **{f"partners_{name}": sum(each[0] < window for each in ages.values()) for name, window in WINDOWS.items()},
             "partners": len(ages),
@@ -235,9 +277,9 @@ class Reference:
             **self.summary(others, row, "partner_"),
         }
 
-    def novelty(self, row, link):
-        payer, value = row.entities[self.payer], row.entities[link]
-        past = self.past(payer, self.payer, (row.time, row.seq))[:20] if payer != -1 else []
+    def novelty(self, row, value, link):
+        payer = row.entities[self.payer_on(row)]
+        past = self.past(payer, self.payer_by(link), (row.time, row.seq))[:20] if payer != -1 else []
         uses = [each for each in past if each.entities[link] == value]
         values = [value] + [each.entities[link] for each in past if each.entities[link] != -1]
         return {
@@ -247,28 +289,39 @@ class Reference:
         }
 
     def tying_links(self):
-        return [link for link, each in enumerate(self.links) if each.role != "payee" or self.payer in self.sides(link)]
+        return [
+            link
+            for link, each in enumerate(self.links)
+            if each.role != "payee" or self.payer_by(link) in self.sides(link)
+        ]
 
     def cluster(self, row):
-        time, members, visited = row.time, [], []
+        time, payer, members, visited = row.time, self.payer_on(row), [], []
 
-        def admit(other):
-            for link in self.tying_links():
-                if other.entities[link] not in [-1, *(entity for entity, _ in members)] and len(members) < 40:
-                    members.append((other.entities[link], link))
+        def admit(other, links=None):
+            for link in links or self.tying_links():
+                if self.entity(other, link) not in [-1, *(entity for entity, _ in members)] and len(members) < 40:
+                    members.append((self.entity(other, link), link))
+
+        def visit(other):
+            if other not in visited and len(visited) < 96:
+                visited.append(other)
+                admit(other)
 
         admit(row)
         for entity, link in members:
             by_side = [self.past(entity, side, (time, row.seq)) for side in self.sides(link)]
             by_side = [[each for each in past if time - each.time < 30 * DAY] for past in by_side]
             if sum(map(len, by_side)) <= 200:
-                for other in (each for past in by_side for each in past[:12]):
-                    if other not in visited and len(visited) < 96:
-                        visited.append(other)
-                        admit(other)
-        parties = [
-            each for each in members if each[1] in self.sides(self.payer) and each[0] != row.entities[self.payer]
-        ]
+                for side, past in zip(self.sides(link), by_side, strict=True):
+                    for other in past[:12]:
+                        if self.moves_money(side) or other.source == row.source:
+                            visit(other)
+                        elif self.is_lent(side) and len(visited) < 96:
+                            admit(other, [self.payer_by(side)])
+                            for each in self.borrowers(other, side, row):
+                                visit(each)
+        parties = [each for each in members if each[1] in self.sides(payer) and each[0] != row.entities[payer]]
         labels = [self.state(each, 0, time) for each in visited]
         outcomes = [max((self.state(each, one, time) for one in self.outcomes), default=UNKNOWN) for each in visited]
         ages = [days(time - each.time) for each in visited]
@@ -289,7 +342,51 @@ class Reference:
             **self.summary(parties, row, "party_"),
         }
 
-    def features(self, row):
+    def after_events(self, row, past, side):
+        time, payer = row.time, self.payer_on(row)
+        rows = [each for event in past[:32] for each in self.borrowers(event, side, row)]
+        others = [each for each in rows if each.entities[self.payer_on(each)] != row.entities[payer]]
+        partners = [self.partner(each, self.payer_on(each)) for each in others]
+        frauds = [each for each in rows if self.state(each, 0, time) == FRAUD]
+        good = self.count(rows, [0], LEGITIMATE, time)
+        outcomes = [max((self.state(each, one, time) for one in self.outcomes), default=UNKNOWN) for each in rows]
+        return {
+            "count": len(rows),
+            "count_1d": sum(time - each.time < DAY for each in rows),
+            "count_7d": sum(time - each.time < 7 * DAY for each in rows),
+            "by_others": len(others),
+            "same_partner": sum(each == self.partner(row, payer) != -1 for each in partners),
+            "size_gap": size(row) - average([size(each) for each in rows]),
+            "frauds": len(frauds),
+            "fraud_rate": len(frauds) / (len(frauds) + good + 1),
+            "since_fraud": min((days(time - each.time) for each in frauds), default=NAN),
+            "legitimate": good,
+            "bad_outcomes": outcomes.count(1),
+            "bad_outcome_rate": outcomes.count(1) / (len(outcomes) - outcomes.count(UNKNOWN) + 1),
+        }
+
+    def across_sources(self, row, entity, link, side, kinds):
+        past, payer = self.past(entity, side, (row.time, row.seq)), self.payer_on(row)
+        figures = self.activity(row, past)
+        if self.moves_money(side):
+            figures |= self.labels(row, past) | self.bad_outcomes(row, past)
+        else:
+            figures = {
+                name: value for name, value in figures.items() if not name.startswith(("amount", "size", "week"))
+            }
+        if side != self.payer_by(side):
+            own = self.partner(row, link) if self.payer_by(link) == payer else row.entities[payer]
+            figures |= self.partners(row, past, own, side)
+            if payer in self.sides(self.payer_by(side)):
+                figures |= self.novelty(row, entity, side)
+        if self.is_lent(side):
+            figures |= {f"then_{name}": value for name, value in self.after_events(row, past, side).items()}
+        for kind in (kind for source, kind in kinds if source == self.links[side].source):
+            ages = [days(row.time - each.time) for each in past[:32] if each.kind == kind]
+            figures |= {f"“{kind}” since": min(ages, default=NAN), f"“{kind}” count_1d": sum(age < 1 for age in ages)}
+        return figures
+
+    def features(self, row, kinds=()):
         """By name. Those of a blank entity are left out."""
         moment = row.time, row.seq
         hour = (row.time - self.midnight(row)) // HOUR
@@ -302,18 +399,25 @@ class Reference:
         def add(prefix, figures):
             found.update({prefix + name: value for name, value in figures.items()})
 
-        for link, entity in enumerate(row.entities):
+        payer = self.payer_on(row)
+        for link in range(len(self.links)):
+            entity, is_own = self.entity(row, link), self.payer_by(link) == payer
             if entity == -1:
                 continue
-            name = self.links[link].name
+            name = self.links[link].name if is_own else f"via {self.links[link].name}"
             add(f"{name}/profile_", self.profile(entity, link, moment))
-            if link != self.payer:
-                add(f"{name}/", self.novelty(row, link))
+            if is_own and link != payer:
+                add(f"{name}/", self.novelty(row, entity, link))
             for side in self.sides(link):
                 past = self.past(entity, side, moment)
                 prefix = f"{name}/" if side == link else f"{name} as {self.links[side].name}/"
+                if not is_own or self.payer_by(side) != payer:
+                    add(prefix, self.across_sources(row, entity, link, side, kinds))
+                    continue
                 add(prefix, self.activity(row, past) | self.labels(row, past) | self.bad_outcomes(row, past))
-                add(prefix, self.recent(row, past, link, side) | self.partners(row, past, link, side))
+                add(
+                    prefix, self.recent(row, past, link, side) | self.partners(row, past, self.partner(row, link), side)
+                )
                 add(prefix, self.blame(row, past, side))
         if len(self.tying_links()) > 1:
             add("/cluster_", self.cluster(row))

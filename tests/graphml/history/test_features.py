@@ -6,21 +6,45 @@ from hypothesis import given, settings
 
 from graphml.clock import DAY, HOUR
 from graphml.history.events import BAD, DECLINED, GOOD
+from graphml.history.feature_plan import Scope
 from graphml.history.features import feature_names, read_features
 from graphml.history.schema import Schema
 from tests.graphml.history.reference import Reference
-from tests.graphml.logs import BANK, SHOP, START, Fact, Row, index_of, logs, past_of, random_log, standing_rows
+from tests.graphml.logs import (
+    BANK,
+    JOINED_SCHEMAS,
+    KINDS,
+    SHOP,
+    SHOP_AND_SIGN_INS,
+    START,
+    Fact,
+    Row,
+    index_of,
+    logs,
+    past_of,
+    random_log,
+    standing_rows,
+)
+
+
+def scope_of(schema, source):
+    name = schema.sources[source].name
+    return Scope(name, tuple(("s", kind) for kind in KINDS if kind and name != "s"))
 
 
 def features_of(history, seq):
-    values = read_features(history, history.rows_of(np.array([seq])))[0]
-    return dict(zip(feature_names(history.schema), values.tolist(), strict=True))
+    rows = history.rows_of(np.array([seq]))
+    scope = scope_of(history.schema, history.sources[rows[0]])
+    return dict(
+        zip(feature_names(history.schema, scope), read_features(history, rows, scope=scope)[0].tolist(), strict=True)
+    )
 
 
 def assert_matches_reference(schema, events, rows):
     history, reference = index_of(schema, events), Reference(schema, events)
     for row in rows:
-        expected = dict.fromkeys(feature_names(schema), math.nan) | reference.features(row)
+        scope = scope_of(schema, row.source)
+        expected = dict.fromkeys(feature_names(schema, scope), math.nan) | reference.features(row, scope.kinds)
         expected = {name: float(value) for name, value in expected.items()}
         assert features_of(history, row.seq) == pytest.approx(expected, rel=1e-4, abs=1e-4, nan_ok=True)
 
@@ -32,7 +56,36 @@ def test_every_feature_equals_the_slow_reference(log):
     assert_matches_reference(schema, events, standing_rows(events)[-5:])
 
 
-@pytest.mark.parametrize(("schema", "entities_per_type"), [(SHOP, 1), (BANK, 2), (SHOP, 40), (BANK, 40)])
+@settings(max_examples=25)
+@given(logs(schemas=JOINED_SCHEMAS))
+def test_with_several_sources_every_feature_equals_the_slow_reference_and_reads_nothing_later(log):
+    schema, events = log
+    whole, rows = index_of(schema, events), standing_rows(events)[-5:]
+    assert_matches_reference(schema, events, rows)
+    for row in rows:
+        np.testing.assert_equal(
+            features_of(index_of(schema, past_of(events, row)), row.seq), features_of(whole, row.seq)
+        )
+
+
+def test_an_order_borrows_the_device_of_its_payers_last_sign_in_that_was_not_declined():
+    def sign_in(seq, user, device, **more):
+        return Row(seq, START + seq * HOUR, (-1, -1, device, -1, user), 0, source=1, **more)
+
+    def order(seq, user):
+        return Row(seq, START + seq * HOUR, (user, 9, -1, -1, -1))
+
+    events = [sign_in(1, 0, 5), order(2, 0), sign_in(3, 1, 6, kind="password_reset"), sign_in(4, 1, 5)]
+    events += [sign_in(5, 1, 7, result=DECLINED), order(6, 1), sign_in(7, 1, 8), Fact(8, START + 3 * HOUR, 2, BAD)]
+    found = features_of(index_of(SHOP_AND_SIGN_INS, events), 6)
+    assert [found[f"via s.device/{name}"] for name in ("partners", "then_by_others", "then_frauds")] == [2, 1, 1]
+    assert found["buyer as s.user/“password_reset” since"] == pytest.approx(3 / 24)
+    assert (found["/cluster_parties"], found["/cluster_transactions"], found["/cluster_frauds"]) == (1, 1, 1)
+
+
+@pytest.mark.parametrize(
+    ("schema", "entities_per_type"), [(SHOP, 1), (BANK, 2), (SHOP, 40), (BANK, 40), (SHOP_AND_SIGN_INS, 3)]
+)
 def test_hubs_and_crowds_are_cut_off_where_the_reference_cuts_them(schema, entities_per_type):
     events = random_log(schema, seed=1, length=760, entities_per_type=entities_per_type, amended=0.05)
     newest = sorted(standing_rows(events), key=lambda row: row.time)[-2:]

@@ -105,7 +105,7 @@ def test_a_row_with_seven_links_a_label_and_an_outcome_takes_under_600_bytes(tmp
     spans = history.index.by_entity.spans
     assert (spans[:, 0] + spans[:, 2]).max() == 21 * count  # no gaps
     history.save(tmp_path)
-    assert sum(path.stat().st_size for path in tmp_path.iterdir()) / 1.5 < 600 * count + 2**20
+    assert sum(path.stat().st_size for path in tmp_path.iterdir()) / 1.5 < 600 * count + 1.1e6  # for the spare rows
     tracemalloc.start()
     History.load(tmp_path, history.schema)
     _, allocated = tracemalloc.get_traced_memory()
