@@ -9,7 +9,7 @@ from graphml.evaluation import challenger_verdict, plots
 from graphml.models.catalogue import FEWEST_OF_EACH
 from scoring.events.labels import known_fraud
 from scoring.models import LABEL, Fact, TrainedModel
-from scoring.registry.training import latest_training
+from scoring.registry.training import latest_training_of
 
 register = template.Library()
 
@@ -43,11 +43,13 @@ def provisional_notice(context: template.Context, live: TrainedModel | None) -> 
     shown = {"live": live, "user": context["user"]}
     if live.name != "unusual":
         return shown
-    if (job := latest_training()) and not job.is_finished:
+    if (job := latest_training_of(live.source_id)) and not job.is_finished:
         return shown | {"training": True}
-    if successor := TrainedModel.objects.filter(pk__gt=live.pk, promoted_at=None).exclude(name=live.name).last():
+    later = TrainedModel.objects.filter(source=live.source_id, pk__gt=live.pk, promoted_at=None)
+    if successor := later.exclude(name=live.name).last():
         return shown | {"successor": successor}
-    frauds = Fact.objects.filter(name=LABEL, bad=True, transaction__voided=False).order_by("-known_at")
+    own = Fact.objects.filter(transaction__source=live.source_id, transaction__voided=False)
+    frauds = own.filter(name=LABEL, bad=True).order_by("-known_at")
     newest = dict(frauds.values_list("seq", "transaction")[:_LABELS_LOOKED_AT])
     known = len(known_fraud(set(newest.values()), timezone.now()))
     if known < FEWEST_OF_EACH:

@@ -9,6 +9,7 @@ from django.shortcuts import redirect, render
 from accounts.roles import Permission
 from frontend.views.common import Request, action, flash_input_errors, page
 from frontend.views.once import only_once
+from frontend.views.source_choice import redirect_to_source, source_choice
 from graphml.errors import InputError
 from graphml.humanize import probability
 from graphml.models.catalogue import DEFAULT_THRESHOLD
@@ -34,18 +35,19 @@ def live_scoring(request: Request) -> HttpResponse:
 
 @action(Permission.MANAGE_SYSTEM)
 def rates(request: Request) -> HttpResponse:
+    source, _ = source_choice(request)
     as_scores = "review_from" in request.POST
     try:
         if as_scores:
-            set_scores(request.user, *_scores(request.POST))
+            set_scores(request.user, *_scores(request.POST), source)
         else:
-            set_rates(request.user, *_rates(request.POST))
+            set_rates(request.user, *_rates(request.POST), source)
     except InputError:
         # The page previews what was typed, and so gives the cause.
         messages.error(request, f"The {'scores' if as_scores else 'rates'} were not saved.")
         return _live_page(request, status=400)
     messages.success(request, "The thresholds apply from the next transaction on.")
-    return redirect("live_scoring")
+    return redirect_to_source("live_scoring", source)
 
 
 @action(Permission.MANAGE_SYSTEM)
@@ -91,7 +93,8 @@ def _score(threshold: float | None) -> str:
 
 
 def _live_page(request: Request, status: int = 200, **more: object) -> HttpResponse:
-    thresholds, hook = current_thresholds(), webhook.current_webhook()
+    source, sources = source_choice(request)
+    thresholds, hook = current_thresholds(source), webhook.current_webhook()
     kept = thresholds.rates if thresholds and thresholds.model_id else SUGGESTED_RATES
     scores = (thresholds.review_from, thresholds.block_from) if thresholds else (DEFAULT_THRESHOLD, None)
     typed, form = request.POST or request.GET, QueryDict(mutable=True)
@@ -101,19 +104,22 @@ def _live_page(request: Request, status: int = 200, **more: object) -> HttpRespo
     form.update({name: typed.get(name, str(score or "")) for name, score in zip(SCORES, scores, strict=True)})
     as_scores = "review_from" in typed or ("review" not in typed and bool(thresholds and not thresholds.model_id))
     context = {
+        "source": source,
+        "sources": sources,
         "thresholds": thresholds,
         "as_scores": as_scores,
         "form": form,
-        "overdue": overdue_calibration(),
+        "overdue": overdue_calibration(source),
         "usual": DEFAULT_THRESHOLD,
-        "live": live_model(),
+        "live": live_model(source),
         **more,
     }
     if thresholds:
         context["targets"] = [f"{rate * 100:g}%" for rate in kept]
         context |= {"review_from": _score(thresholds.review_from), "block_from": _score(thresholds.block_from)}
     try:
-        context["preview"] = planned = preview_scores(*_scores(form)) if as_scores else preview(*_rates(form))
+        planned = preview_scores(*_scores(form), source) if as_scores else preview(*_rates(form), source)
+        context["preview"] = planned
         context["bands"] = [(band, _score(band.score_from), f"{band.share:.2%}") for band in planned.bands]
     except InputError as error:
         context["no_preview"] = str(error)

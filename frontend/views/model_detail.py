@@ -6,6 +6,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 
 from accounts.roles import Permission
 from frontend.views.common import Request, action, flash_input_errors, keep_waiting, page, reload_page
+from frontend.views.source_choice import redirect_to_source
 from graphml.clock import DAY
 from graphml.data.proposal.toml_writer import mapping_toml
 from scoring.models import TrainedModel
@@ -41,16 +42,17 @@ def promote(request: Request, pk: int) -> HttpResponse:
     with flash_input_errors(request):
         promotion.promote(request.user, trained, reason)
         messages.success(request, f"Model {pk} is live. It scores the last seven days again, and the queue follows.")
-        return redirect("models")
+        return redirect_to_source("models", trained.source)
     return _show(request, trained, reason, status=400)
 
 
 @action(Permission.MANAGE_SYSTEM)
 def roll_back(request: Request, pk: int) -> HttpResponse:
+    trained = get_object_or_404(TrainedModel, pk=pk)
     with flash_input_errors(request):
-        earlier = promotion.roll_back(request.user, get_object_or_404(TrainedModel, pk=pk))
-        messages.success(request, f"Model {earlier.pk} is live again. It now scores recent transactions.")
-    return redirect("models")
+        earlier = promotion.roll_back(request.user, trained)
+        messages.success(request, f"Model {earlier.pk} is live again. It now scores recent {trained.source.noun}s.")
+    return redirect_to_source("models", trained.source)
 
 
 @action(Permission.MANAGE_SYSTEM)
@@ -70,12 +72,12 @@ def _show(request: Request, trained: TrainedModel, reason: str | None = None, st
     """`reason` is what was typed for a promotion that was refused."""
     mapping, evaluation = mapping_of(trained.mapping), evaluations.evaluation_of(trained)
     report = evaluation.report if evaluation else None
-    after = mapping.graph_schema.legitimate_after
+    after = mapping.graph_schema.sources[0].legitimate_after
     wait = f"{round(after / DAY, 2):g} day{'s' * (after != DAY)}" if after else ""
     meaning = mapping.meaning() | {"entities": ", ".join(mapping.entities), "legitimate_after": wait}
     context = {
         "model": trained,
-        "live": trained_models.live_model(),
+        "live": trained_models.live_model(trained.source_id),
         "predecessor": promotion.predecessor(trained),
         "files_problem": trained_models.files_problem(trained),
         "objection": promotion.promotion_objection(trained),

@@ -1,6 +1,8 @@
 """Which source a page is about. `parts/source_tabs.html` offers the choice."""
 
-from django.http import Http404
+from django.http import Http404, HttpResponse
+from django.shortcuts import redirect
+from django.urls import reverse
 
 from frontend.views.common import Request
 from scoring.models import Source
@@ -14,3 +16,8 @@ def source_choice(request: Request) -> tuple[Source | None, list[Source]]:
     if name and chosen is None:
         raise Http404(str(UnknownSourceError(name)))
     return chosen, sources
+
+
+def redirect_to_source(page: str, source: Source | None) -> HttpResponse:
+    """To that page of the source."""
+    return redirect(reverse(page) + (source.query_string if source else ""))

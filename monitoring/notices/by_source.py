@@ -8,7 +8,7 @@ def about(source: Source, title: str) -> str:
 
 
 def page_of(source: Source, path: str) -> str:
-    return path if source.is_first else f"{path}?source={source}"
+    return path + source.query_string
 
 
 def key_of(source: Source, key: str) -> str:

@@ -30,13 +30,13 @@ from scoring.imports.label_guess import guess_layout
 from scoring.imports.labels import StagedLabels, import_labels
 from scoring.imports.mapping_effect import UnacceptedChangeError, effect_of
 from scoring.imports.profiles import StagedProfiles, import_profiles
+from scoring.imports.shared_types import fit_to_stored_sources
 from scoring.imports.staging import StagedFile
 from scoring.imports.transactions import ingest
-from scoring.models import FIRST_SOURCE, Import
+from scoring.models import Import, Source
 from scoring.registry.trained_models import live_model
 from scoring.registry.training import start_training
 from scoring.sources.mappings import mapping_changes, mapping_of, required_version
-from scoring.sources.names import with_source
 
 
 def inspect_upload(progress: Progress, draft: int, revision: int) -> None:
@@ -81,9 +81,7 @@ def import_upload(progress: Progress, draft: int, train: str, corrections: bool 
 
 def _mapping(record: Import) -> Mapping:
     _check_side_files(record, toml_keys(record.mapping))
-    mapping = parse_mapping(record.mapping)
-    is_for_first = record.source_id == FIRST_SOURCE  # or for a new source, which its mapping names
-    return mapping if is_for_first or mapping.source else with_source(mapping, record.source.name)
+    return parse_mapping(record.mapping)
 
 
 def _check_side_files(record: Import, keys: dict[str, Any]) -> None:
@@ -100,7 +98,7 @@ def _propose(record: Import, path: Path, sides: list[Path]) -> None:
     """List the columns beside what a proposal makes of them. With no mapping yet, the proposal becomes it."""
     keys = long_keys(record.mapping)
     encoding = keys.get("encoding", "utf-8")
-    is_blank = keys.keys() <= {"encoding"}
+    is_blank = keys.keys() <= {"encoding", "source"}
     record.findings["header"] = list(map(masked, open_table(path, encoding).header)) if sides else []
     encodings = {table["file"]: table.get("encoding") for table in keys.get("tables", {}).values()}
     record.findings["sides"] = {
@@ -116,6 +114,9 @@ def _propose(record: Import, path: Path, sides: list[Path]) -> None:
         proposal = draft_mapping(path, encoding, {})  # so that there is a form in which to correct the join
     record.findings["columns"] = list(map(_described, proposal.columns))
     if is_blank:
+        if "source" in keys:
+            proposal.keys["source"] = keys["source"]
+            fit_to_stored_sources(proposal)
         suit_to_whole_file(proposal, path)
         record.mapping, record.findings["notes"] = proposal_toml(proposal), proposal.notes
         record.findings["notes"]["provider"] = proposal.provider and f"{proposal.provider}'s {proposal.layout}"
@@ -128,7 +129,8 @@ def _propose(record: Import, path: Path, sides: list[Path]) -> None:
         record.mapping = record.mapping if keys_toml(keys) == kept else keys_toml(keys)
     record.findings["questions"] = [asdict(question) for question in still_open(questions, keys)]
     # Only a source with a name of its own is taken for one of events: otherwise the amount was overlooked.
-    if missing := [key for key in (("time",) if "source" in keys else ("time", "amount")) if key not in keys]:
+    takes_events = "source" in keys or Source.objects.filter(pk=record.source_id, moves_money=False).exists()
+    if missing := [key for key in (("time",) if takes_events else ("time", "amount")) if key not in keys]:
         raise InputError(f"Choose the column that holds each transaction's {' and '.join(missing)}.")
 
 

@@ -17,9 +17,9 @@ from accounts.roles import Permission, require
 from graphml.data.canonical_names import quoted
 from graphml.data.card_numbers import typed_cards
 from graphml.data.cards import mask_cards
-from graphml.data.mapping import MAX_MAPPING_CHARACTERS, Mapping
+from graphml.data.mapping import MAX_MAPPING_CHARACTERS, Mapping, toml_keys
 from graphml.data.mapping_parts import MAX_SIDE_TABLES
-from graphml.data.proposal.toml_writer import mapping_toml
+from graphml.data.proposal.toml_writer import keys_toml, mapping_toml
 from graphml.errors import InputError
 from graphml.models.catalogue import check_model_name
 from graphml.progress import Progress, silent
@@ -28,25 +28,32 @@ from scoring.imports import encrypted_uploads
 from scoring.imports.records import close
 from scoring.models import Import, SourceRef, source_pk
 from scoring.sources.mappings import current_mapping, required_version
+from scoring.sources.names import checked_name, find_source
 
 LONGEST_NAME = 200  # bytes
 KEPT_FOR = timedelta(days=1)  # since an upload was last worked on
 
 
 def upload(
-    actor: User, kind: str, file: "File[Any]", sides: Sequence["File[Any]"] = (), source: SourceRef = None
+    actor: User,
+    kind: str,
+    file: "File[Any]",
+    sides: Sequence["File[Any]"] = (),
+    source: SourceRef = None,
+    new_source: str = "",
 ) -> Import:
-    """Keep the files, and have a worker find out how they read under the source's mapping."""
+    """Keep the files, and have a worker find out how they read under the source's mapping, or as a new source."""
     require(actor, Permission.MANAGE_SYSTEM)
+    naming = _naming_new(new_source) if new_source and kind == Import.Kind.TRANSACTIONS else ""
     files = [file, *sides]
     names = [mask_cards(each.name or "") for each in files]
     _check_files(files, names)
     if kind != Import.Kind.TRANSACTIONS:
         required_version(source)
-    kept = current_mapping(source) if kind == Import.Kind.TRANSACTIONS else None
+    kept = current_mapping(source) if kind == Import.Kind.TRANSACTIONS and not naming else None
     secret = secrets.token_hex(32)
     stored = [[name, encrypted_uploads.save_encrypted(each, secret)] for name, each in zip(names, files, strict=True)]
-    mapping = mapping_toml(with_side_files(kept, names[1:])) if kept else ""
+    mapping = mapping_toml(with_side_files(kept, names[1:])) if kept else naming
     with audit.locked():
         draft = Import.objects.create(
             kind=kind, source_id=source_pk(source), name=names[0], actor=actor, files=stored, secret=secret
@@ -66,8 +73,15 @@ def revise(actor: User, draft: Import, revision: int, mapping: str) -> None:
                 "The mapping holds what looks like a card number, and those are never stored. "
                 "If it is none, give the mapping to `ringtrace ingest`."
             )
+        if draft.named_source and "source" not in toml_keys(mapping):
+            mapping = keys_toml({"source": draft.named_source}) + mapping
         _check_again(actor, draft, mapping)
         audit.record(actor, "import.revised", draft, revision=draft.revision)
+
+
+def revise_as_new_source(actor: User, draft: Import, revision: int, name: str) -> None:
+    """Propose a mapping of its own for a file that turned out to be another kind of export."""
+    revise(actor, draft, revision, _naming_new(name))
 
 
 def start_import(actor: User, draft: Import, revision: int, train: str = "", corrections: bool = False) -> None:
@@ -124,10 +138,19 @@ def _working_on(actor: User | None, draft: Import, revision: int | None) -> Iter
 def _check_again(actor: User, draft: Import, mapping: str) -> None:
     draft.state, draft.mapping, draft.changed_at = Import.State.DRAFT, mapping, timezone.now()
     draft.revision += 1
+    if draft.named_source:
+        draft.source_id = source_pk(find_source(draft.named_source))
     kept = {key: draft.findings[key] for key in ("notes", "questions") if key in draft.findings}
     draft.findings = {"notes": {}} | kept
     draft.job = enqueue("inspect", actor, draft=draft.pk, revision=draft.revision)
     draft.save()
+
+
+def _naming_new(typed: str) -> str:
+    """The start of a new source's mapping."""
+    if source := find_source(name := checked_name("-".join(typed.lower().split()))):
+        raise InputError(f"There is a source called {source} already. Choose it, or give the new one another name.")
+    return keys_toml({"source": name})
 
 
 def _check_files(files: Sequence["File[Any]"], names: list[str]) -> None:

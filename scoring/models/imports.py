@@ -1,5 +1,7 @@
 """The tables of uploads and imports."""
 
+import tomllib
+
 from django.conf import settings
 from django.db import models
 from django.utils import timezone
@@ -51,6 +53,12 @@ class Import(models.Model):
     @property
     def is_open(self) -> bool:
         return self.state in (self.State.DRAFT, self.State.STARTED)
+
+    @property
+    def named_source(self) -> str | None:
+        """The source that a draft's mapping names, which may have yet to be created."""
+        is_read = self.is_open and self.kind == self.Kind.TRANSACTIONS
+        return tomllib.loads(self.mapping).get("source") if is_read else None
 
     @property
     def is_working(self) -> bool:

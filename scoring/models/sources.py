@@ -36,6 +36,11 @@ class Source(models.Model):
         return None if self.is_first else self.name
 
     @property
+    def query_string(self) -> str:
+        """What a page's address needs at its end, to be about this source."""
+        return "" if self.is_first else f"?source={self.name}"
+
+    @property
     def noun(self) -> str:
         return "transaction" if self.moves_money else "event"
 

@@ -65,7 +65,11 @@ def with_source(mapping: Mapping, name: str | None) -> Mapping:
         return mapping
     if mapping.source not in (None, name):
         raise InputError(f"The mapping is for the source {quoted(mapping.source or '')}, and not for {quoted(name)}.")
+    return mapping.model_copy(update={"source": checked_name(name)})
+
+
+def checked_name(name: str) -> str:
     try:
-        return mapping.model_copy(update={"source": TypeAdapter(SourceName).validate_python(name)})
+        return TypeAdapter(SourceName).validate_python(name)
     except ValidationError as error:
         raise InputError(f"The source {quoted(name)} {error.errors()[0]['ctx']['error']}.") from None

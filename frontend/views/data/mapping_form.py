@@ -25,6 +25,7 @@ from graphml.data.proposal.questions import (
 )
 from graphml.data.proposal.toml_writer import keys_toml, long_keys
 from scoring.models import Import, Transaction
+from scoring.sources.names import find_source
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,8 @@ class MappingForm:
             "label_values.fraud": notes.get("label_values"),
         }
         noted |= notes
-        if not Transaction.objects.exists():
+        is_new = self.draft.named_source and not find_source(self.draft.named_source)
+        if is_new or not Transaction.objects.of_source(self.draft.source_id).exists():
             use = notes.get("timezone", "for times that carry no offset, and for where a day ends")
             noted["timezone"] = f"{use}. It can't be changed later"
         asked = [f"{question.key}." for question in self.questions]

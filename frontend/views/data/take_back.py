@@ -7,6 +7,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 
 from accounts.roles import Permission
 from frontend.views.common import Request, action, back, flash_input_errors, page, paged
+from frontend.views.source_choice import redirect_to_source, source_choice
 from graphml.errors import InputError
 from graphml.humanize import count
 from investigations.models import AlertItem
@@ -14,7 +15,7 @@ from scoring.events.clock import future_rows
 from scoring.events.totals import taken_back_rows
 from scoring.events.voids import MOST_CHOSEN, chosen_rows, restorable_seqs, restore_row, take_back_rows
 from scoring.imports.take_back import take_back_import
-from scoring.models import Import, Transaction
+from scoring.models import Import, Transaction, source_pk
 
 ROWS_SHOWN = 50
 
@@ -34,9 +35,9 @@ def chosen_transactions(request: Request) -> HttpResponse:
         if shown := request.POST.get("shown"):
             taken = take_back_rows(request.user, _numbers(shown), reason)
             messages.success(request, f"Took back {count(taken, 'transaction')}.")
-            return redirect("taken_back")
+            return redirect_to_source("taken_back", source_choice(request)[0])
         ids = list(dict.fromkeys(filter(None, map(str.strip, typed.splitlines()))))
-        chosen = future_rows() if "future" in request.POST else chosen_rows(ids)
+        chosen = future_rows() if "future" in request.POST else chosen_rows(ids, source_choice(request)[0])
     except InputError as error:
         messages.error(request, str(error))
         return _render_list(request, typed, reason)
@@ -68,6 +69,7 @@ def _confirmation(request: Request, chosen: QuerySet[Transaction], reason: str) 
     chosen = Transaction.objects.filter(seq__in=seqs)
     context = {
         "rows": chosen.order_by("time")[:ROWS_SHOWN],
+        "source": source_choice(request)[0],
         "number": len(seqs),
         "shown": " ".join(map(str, seqs)),
         "amount": chosen.aggregate(total=Sum("base_amount", default=0))["total"],
@@ -78,9 +80,12 @@ def _confirmation(request: Request, chosen: QuerySet[Transaction], reason: str) 
 
 
 def _render_list(request: Request, typed: str = "", reason: str = "") -> HttpResponse:
-    voided = paged(request, taken_back_rows().order_by("external_id", "seq"))
+    source, sources = source_choice(request)
+    voided = paged(request, taken_back_rows().filter(source=source_pk(source)).order_by("external_id", "seq"))
     restorable = restorable_seqs(voided)
     context = {
+        "source": source,
+        "sources": sources,
         "page": voided,
         "rows": [(row, row.seq in restorable) for row in voided],
         "typed": typed,
