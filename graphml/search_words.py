@@ -7,6 +7,7 @@ import re
 import string
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
+from itertools import groupby
 
 from anyascii import anyascii
 
@@ -28,14 +29,14 @@ def compounds(text: str) -> list[list[str]]:
 @lru_cache(maxsize=20_000)
 def words_of(text: str) -> tuple[str, ...]:
     """`Smith-Jones` has `smith`, `jones` and `smithjones`. So it is found however it is split."""
-    words = (word for pieces in compounds(text) for word in (*pieces, "".join(pieces)))
-    return tuple(dict.fromkeys(word[:LONGEST_WORD] for word in words))
+    words = [word[:LONGEST_WORD] for pieces in compounds(text) for word in (*pieces, "".join(pieces))]
+    return tuple(dict.fromkeys(words))
 
 
 @lru_cache(maxsize=20_000)
 def skeleton(word: str) -> str:
     """A name's consonants, which Mohammed and Muhamad share. The mark keeps it apart from any word."""
-    return "_" + re.sub(r"(.)\1+", r"\1", word.replace("ph", "f").translate(_SOUNDS))
+    return "_" + "".join(sound for sound, _ in groupby(word.replace("ph", "f").translate(_SOUNDS)))
 
 
 def indexed(texts: Iterable[str]) -> str:

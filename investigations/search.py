@@ -129,7 +129,7 @@ def _word_hits(text: str, most: int, with_typos: bool) -> list[SearchHit]:
     phone_keys = _phone_keys(text) if _PHONE.fullmatch(text) else set()
     return [
         SearchHit("entity", party.id, party.type, party.name, where, exact, similar)
-        for _, party, exact, similar, where in find_by_words(text, phone_keys - {""}, most, with_typos)
+        for _, party, exact, similar, where, _ in find_by_words(text, phone_keys - {""}, most, with_typos)
     ]
 
 

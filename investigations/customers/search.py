@@ -35,6 +35,7 @@ class WordMatch(NamedTuple):
     exact: bool  # it is the whole of a name, an e-mail address or a phone number
     similar: bool  # it needs a typo
     where: str  # the text that matched, if that is neither a name nor the entity's own value
+    is_partial: bool  # some word is only the start of one, or has a typo
 
 
 class _Text(NamedTuple):
@@ -49,27 +50,37 @@ def find_by_words(text: str, phone_keys: Collection[str], most: int, with_typos:
         return []
     found: dict[int, WordMatch | None] = {}
 
-    def look(ways: list[list[Term]]) -> int:
+    def look(ways: list[list[Term]]) -> list[WordMatch]:
         ways = [terms for terms in ways if terms]
         new = set(entities_matching(ways, CANDIDATES) if ways else ()) - found.keys()
         found.update(_ranked(new, readings, phone_keys) if new else {})
-        return sum(match is not None for match in found.values())
+        return list(filter(None, found.values()))
 
-    # Names come first, or those called Paris would be lost among those who live there.
-    stages = [
-        [[Term([each]) for word in words for each in (word, skeleton(word))] for words in readings],
-        [*([Term([word]) for word in words] for words in readings), [Term(phone_keys)] if phone_keys else []],
-        [[Term([], word) for word in words if len(word) >= SHORTEST_START] for words in readings],
-    ]
-    count = 0
-    for stage in stages:
-        if count <= most:
-            count = look(stage)
-    if with_typos and count <= most and not any(match and match.exact for match in found.values()):
-        short = [words for words in readings[:2] if sum(map(len, words)) <= MOST_TYPO_CHARACTERS]
-        if not look([[_with_typos(word, words) for word in words if len(word) > 1] for words in short]):
-            look([[Term([word, skeleton(word)]) for word in words if len(word) > 1] for words in short])
+    matches: list[WordMatch] = []
+    for ways in _as_typed(readings, phone_keys):
+        if len(matches) <= most:
+            matches = look(ways)
+    if with_typos and len(matches) <= most and all(match.is_partial for match in matches):
+        for ways in _mistyped(readings):
+            if len(look(ways)) > len(matches):
+                break
     return sorted(filter(None, found.values()), key=lambda match: (not match.exact, match.cost, match.party.id))
+
+
+def _as_typed(readings: list[Reading], phone_keys: Collection[str]) -> Iterator[list[list[Term]]]:
+    """Names come first, or those called Paris would be lost among those who live there. Words' starts come last."""
+    yield [[Term([each]) for word in words for each in (word, skeleton(word))] for words in readings]
+    yield [*([Term([word]) for word in words] for words in readings), [Term(phone_keys)] if phone_keys else []]
+    yield [[Term([], word) for word in words if len(word) >= SHORTEST_START] for words in readings]
+
+
+def _mistyped(readings: list[Reading]) -> Iterator[list[list[Term]]]:
+    """From the cheapest look: all words but one, then each word with one typo, and then names' consonants."""
+    long = [words for words in readings if len(words) > 2]
+    yield [[Term([word]) for word in words if word != wrong] for words in long for wrong in words]
+    short = [words for words in readings[:2] if sum(map(len, words)) <= MOST_TYPO_CHARACTERS]
+    yield [[_with_typos(word, words) for word in words if len(word) > 1] for words in short]
+    yield [[Term([word, skeleton(word)]) for word in words if len(word) > 1] for words in short]
 
 
 def _readings(text: str) -> list[Reading]:
@@ -116,11 +127,11 @@ def _ranked(ids: set[int], readings: list[Reading], phone_keys: Collection[str])
         if not matches:
             ranked[pk] = None
             continue
-        cost, typos, where = min(matches)
+        cost, typos, is_partial, where = min(matches)
         values = profiles.get(pk, {})
         wholes = [holder_name(values), *(values[field] for field in ("email", "phone") if field in values)]
         exact = any(sorted(words) == _sorted_words(whole) for whole in wholes for words in (*readings, *dialled))
-        ranked[pk] = WordMatch(cost, party, exact, typos > 0, where)
+        ranked[pk] = WordMatch(cost, party, exact, typos > 0, where, is_partial)
     return ranked
 
 
@@ -128,18 +139,19 @@ def _sorted_words(text: str) -> list[str]:
     return sorted({"".join(pieces) for pieces in compounds(text)})
 
 
-def _match(words: Reading, texts: list[_Text]) -> tuple[float, int, str] | None:
-    """The cost, the typos and the places of the best match of every word."""
-    total, typos, places = 0.0, 0, dict[_Text, str]()
+def _match(words: Reading, texts: list[_Text]) -> tuple[float, int, bool, str] | None:
+    """Of the best match of every word: the cost, the typos, whether any is partial, and the places."""
+    total, typos, is_partial, places = 0.0, 0, False, dict[_Text, str]()
     for word in words:
         best = min(_costs(word, _typos_allowed(word, words), texts), default=None)
         if best is None:
             return None
         cost, text, stored = best
-        total, typos = total + cost, typos + int(cost)
+        total, typos, is_partial = total + cost, typos + int(cost), is_partial or stored != word
         if text.label:
             places.setdefault(text, stored)
-    return total, typos, " · ".join(f"{text.label}: {_excerpt(text, stored)}" for text, stored in places.items())
+    where = " · ".join(f"{text.label}: {_excerpt(text, stored)}" for text, stored in places.items())
+    return total, typos, is_partial, where
 
 
 def _costs(word: str, typos: int, texts: list[_Text]) -> Iterator[tuple[float, _Text, str]]:
