@@ -92,7 +92,7 @@ class ProfileReader:
             progress(f"Reading {self.table.path.name}", cells.done)
         if not counts.rows:
             raise InputError(f"{self.table.path} has a header and no customers.")
-        counts.refuse_if_mostly_bad()
+        counts.refuse_if_mostly_bad("Save that column as dates, such as 2025-03-31 18:00, or leave it out.")
 
     def _read(self, cells: Cells) -> ProfileBatch:
         rejections, country = Rejections(cells), self._mapping.phone_country

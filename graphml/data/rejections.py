@@ -88,9 +88,9 @@ class RejectionCounts:
         self._rejected += rejected.height
         self._examples += [describe_rejection(*row) for row in rejected.head(3 - len(self._examples)).rows()]
 
-    def refuse_if_mostly_bad(self) -> None:
+    def refuse_if_mostly_bad(self, time_hint: str = _TIME_HINT) -> None:
         if 2 * self._rejected > self.rows:
-            hints = [_TIME_HINT] if any(NO_TIME in example for example in self._examples) else []
+            hints = [time_hint] if any(NO_TIME in example for example in self._examples) else []
             raise InputError(
                 f"{self._path}: {self._rejected:,} of {self.rows:,} rows can't be read, so the file is refused.\n  "
                 + "\n  ".join(self._examples + hints)
