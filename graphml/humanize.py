@@ -23,6 +23,17 @@ def plural(word: str) -> str:
     return word if word.endswith("s") else f"{word}s"
 
 
+def event_noun(source: str | None) -> str:
+    """What one row of a source without amounts is called, such as "sign-in event" for "sign-ins"."""
+    name = re.sub(r"(?i)[ -]?\b(events?|transactions)$", "", (source or "").replace("_", " "))
+    return f"{re.sub(r'(?<![siu])s$', '', re.sub(r'(?<=..)ies$', 'y', name))} event".strip()
+
+
+def with_article(words: str) -> str:
+    """By the first letter, but for "user" and its like."""
+    return f"{'an' if re.match(r'(?i)“?([aeio]|u(?!s[ae]|ni))', words) else 'a'} {words}"
+
+
 def count(number: int, word: str) -> str:
     return f"{number:,} {word if number == 1 else plural(word)}"
 

@@ -10,6 +10,7 @@ import numpy as np
 from graphml.clock import MONTH
 from graphml.explain.context import NO_ROWS, WHEN, Statement, TransactionContext, counted
 from graphml.explain.neighbour_sentences import with_outcomes
+from graphml.history.borrowing import with_borrowed
 from graphml.history.cluster_features import MOST_MEMBERS, MOST_TRANSACTIONS, NEWEST, cluster_of
 from graphml.history.events import BAD, NO_ENTITY, Ints
 from graphml.humanize import count, listed
@@ -42,12 +43,19 @@ def _find_cluster(context: TransactionContext) -> _Cluster:
         for entity, link in zip(members.tolist(), links.tolist(), strict=True)
         if not context.queries.was_hub(entity, link, context.time, context.row)
     }
-    table = context.history.entities[np.append(context.row, visited)]
-    own, holders = context.entity(context.party), _holders(context, table)
+    rows = np.append(context.row, visited)
+    table = with_borrowed(context.history.index, rows)
+    own, holders = context.entity(context.party), _holders(context, rows, table)
     reach = {entity: holders[entity] - {own} for entity in link_of}
     others = set[int]().union(*reach.values())
     is_full = len(members) == MOST_MEMBERS or len(visited) == MOST_TRANSACTIONS
-    is_cut = is_full or not others <= link_of.keys() or _has_unread_rows(context, link_of)
+    # Those who had events and no transaction go uncounted, as do another source's parties of another type.
+    is_cut = (
+        is_full
+        or len(context.history.schema.sources) > 1
+        or not others <= link_of.keys()
+        or _has_unread_rows(context, link_of)
+    )
 
     near = [table[0].tolist(), *(cells for cells in table.tolist() if own != NO_ENTITY and own in cells)]
     ties = [entity for entity in dict.fromkeys(chain(*near)) if entity != own and reach.get(entity)]
@@ -71,28 +79,32 @@ def _has_unread_rows(context: TransactionContext, link_of: dict[int, int]) -> bo
     return any(len(rows) > NEWEST for rows in lists)
 
 
-def _holders(context: TransactionContext, table: Ints) -> dict[int, set[int]]:
+def _holders(context: TransactionContext, rows: Ints, table: Ints) -> dict[int, set[int]]:
     """For each entity on some rows, the parties that hold it. A party holds itself."""
-    holders = defaultdict(set)
+    holders, actors = defaultdict(set), context.history.parties(rows)
     for link in range(len(context.links)):
-        for entity, party in table[:, [link, _holder_link(context, link)]].tolist():
-            if party != NO_ENTITY:
+        if (holder := _holder_link(context, link)) not in context.every_side(context.party):
+            continue
+        parties = actors if holder != link and holder == context.party_of(link) else table[:, holder]
+        for entity, party in zip(table[:, link].tolist(), parties.tolist(), strict=True):
+            if NO_ENTITY not in (entity, party):
                 holders[entity].add(party)
     return holders
 
 
 def _holder_link(context: TransactionContext, link: int) -> int:
     """The link of the party that holds an entity. Between two accounts, the payer's device isn't the payee's."""
-    party_links = context.sides(context.party)
+    party_links = context.every_side(context.party)
     if link in party_links:
         return link
-    payees = (each for each in party_links if context.links[each].role == context.links[link].of == "payee")
-    return next(payees, context.party)
+    fellows = (each for each in party_links if context.party_of(each) == context.party_of(link))
+    payees = (each for each in fellows if context.links[each].role == context.links[link].of == "payee")
+    return next(payees, context.party_of(link))
 
 
 def _tie_in_words(context: TransactionContext, entity: int, link: int) -> str:
     name = context.name_of(entity, link)
-    return f"dealings with {name}" if link in context.sides(context.party) else name
+    return f"dealings with {name}" if link in context.every_side(context.party) else name
 
 
 def cluster(context: TransactionContext, link: int, side: int, raises: bool) -> Statement | None:
@@ -101,7 +113,7 @@ def cluster(context: TransactionContext, link: int, side: int, raises: bool) -> 
         untied = f"nothing ties it to another {context.kind(context.party)} {WHEN[MONTH]}"
         return None if raises or is_cut else Statement(untied)
     # Most of what the others did has nothing to do with the ties, so it is neither counted nor shown.
-    on_ties = rows[np.isin(context.history.entities[rows], ties).any(axis=1)]
+    on_ties = rows[np.isin(with_borrowed(context.history.index, rows), ties).any(axis=1)]
     return Statement(f"tied {WHEN[MONTH]} {words}", on_ties, ties) if raises and len(rows) else None
 
 
@@ -111,10 +123,12 @@ def cluster_fraud(context: TransactionContext, link: int, side: int, raises: boo
     if not len(rows) or raises != bool(len(frauds)):
         return None
     some = f"{len(frauds):,}" if raises else "none"
-    text = f"tied {words}, with {some} of {count(len(rows), 'recent transaction')} among them reported as fraud"
+    recent = count(len(rows), f"recent {context.noun(context.party)}")
+    text = f"tied {words}, with {some} of {recent} among them reported as fraud"
     return Statement(text, frauds if raises else rows, ties)
 
 
 def cluster_outcomes(context: TransactionContext, link: int, side: int, raises: bool) -> Statement | None:
     words, rows, ties, _ = _cluster(context)
-    return with_outcomes(context, f"tied {words}", rows, raises, ties) if len(rows) else None
+    can_settle = len(rows) and context.moves_money(context.party)
+    return with_outcomes(context, f"tied {words}", rows, raises, ties) if can_settle else None

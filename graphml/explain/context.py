@@ -11,11 +11,12 @@ from numpy.typing import NDArray
 from graphml.clock import DAY, HOUR, MONTH, WEEK
 from graphml.data import mapping as mappings
 from graphml.data.cards import display_value
+from graphml.history.borrowing import holders
 from graphml.history.events import BAD, DECLINED, FIRST_OUTCOME, LABEL, NO_ENTITY, Ints
 from graphml.history.index import History
-from graphml.history.layout import NO_LINK, party_link, sides_of
+from graphml.history.layout import MONEY, NO_LINK, PARTY, party_link, sides_of
 from graphml.history.queries import EVER, HistoryQueries, MatchingRows
-from graphml.humanize import count, noun
+from graphml.humanize import count, event_noun, noun
 
 MOST_READ = 5000  # of a list's entries, the newest. A hub has millions, and a live answer waits for its reasons
 LONGEST_VALUE = 60
@@ -37,6 +38,7 @@ class Statement:
     rows: Ints = field(default_factory=lambda: NO_ROWS)
     entities: tuple[int, ...] = ()  # to take out in its test, where it names no single one
     usual_row: int | None = None  # has the amount to test with
+    untied_on: int = NO_LINK  # the link to blank on its rows, where that is its test
 
     @property
     def newest(self) -> Ints:
@@ -60,14 +62,43 @@ class TransactionContext:
         self._with_benign = with_benign
         self.queries, self.links = HistoryQueries(history), history.schema.links
         self.time, self.party = int(history.times[row]), party_link(history.schema, mapping.source)
+        self._table, self._holders = history.index.links, holders(history.index, np.array([row]))[0].tolist()
 
     def entity(self, link: int) -> int:
-        return NO_ENTITY if link == NO_LINK else int(self.history.entities[self.row, link])
+        """Its own or borrowed. On the link where another source has the same type of party, it is its party."""
+        if link == NO_LINK:
+            return NO_ENTITY
+        link = self.party if self.is_party(link) else link
+        return int(self.history.entities[self._holders[link], link])
+
+    def holder(self, link: int) -> int:
+        """The row that has its entity on a link: itself, or the event that it borrows from."""
+        return int(self._holders[link])
+
+    def party_of(self, link: int) -> int:
+        """The party link of a link's source."""
+        return int(self._table[link, PARTY])
+
+    def is_party(self, link: int) -> bool:
+        """Whether it is the party link of the row's source, or of another with the same type of party."""
+        return link == self.party_of(link) and self.links[link].type == self.links[self.party].type
+
+    def is_own(self, link: int) -> bool:
+        return self.party_of(link) == self.party
+
+    def moves_money(self, link: int) -> bool:
+        return bool(self._table[link, MONEY])
+
+    def noun(self, link: int) -> str:
+        """What the rows on a link are called."""
+        return "transaction" if self.moves_money(link) else event_noun(self.links[link].source)
 
     def entity_or_benign(self, link: int) -> int:
         """The link's entity, even if a benign mark hid it from the model."""
         if link == NO_LINK:
             return NO_ENTITY
+        if not self.is_own(link):
+            return self.entity(link)
         if self._with_benign is None:
             return int(self.queries.entities(np.array([self.row]))[0, link])
         return int(self._with_benign[link])
@@ -79,26 +110,49 @@ class TransactionContext:
         return f"{self.kind(link)} {shortened(self.names[entity])}"
 
     def named(self, link: int) -> str:
-        return self.name_of(self.entity(link), link)
+        name = self.name_of(self.entity(link), link)
+        return name if self.is_own(link) else f"{name} of its {self.noun(link)}"
 
-    def named_on(self, link: int, side: int) -> str:
+    def named_on(self, link: int, side: int, in_source: bool = True) -> str:
         """Such as "account a1 as payee", where its type has other sides that the sentence doesn't count."""
-        if len(self.sides(link)) == 1:
-            return self.named(link)
-        role = self.links[side].role
-        return f"{self.named(link)} as {role if self._is_sole(side) else noun(self.links[side].name)}"
+        source = self._source_of(side) * in_source
+        if len(self._fellows(side)) == 1:
+            return self.named(link) + source
+        role = self.links[side].role if self._is_sole(side) else noun(self.links[side].key)
+        return f"{self.named(link)} as {role}{source}"
 
-    def actor(self, link: int, side: int) -> str:
+    def actor(self, link: int, side: int, in_source: bool = True) -> str:
         """As `named_on`, before a verb that already tells paying from receiving."""
-        return self.named(link) if self._is_sole(side) else self.named_on(link, side)
+        if self._is_sole(side):
+            return self.named(link) + self._source_of(side) * in_source
+        return self.named_on(link, side, in_source)
 
     def _is_sole(self, side: int) -> bool:
-        """Whether it is its type's only payer, or only payee."""
+        """Whether it is its type's only payer, or only payee, in its source."""
         role = self.links[side].role
-        return role != "identifier" and [self.links[each].role for each in self.sides(side)].count(role) == 1
+        return role != "identifier" and [self.links[each].role for each in self._fellows(side)].count(role) == 1
 
-    def sides(self, link: int) -> list[int]:
+    def _fellows(self, side: int) -> list[int]:
+        """The sides of its type in its source."""
+        return [each for each in self.every_side(side) if self.party_of(each) == self.party_of(side)]
+
+    def _source_of(self, side: int) -> str:
+        """Needed where the type has rows of the same name in other sources, which the sentence doesn't count."""
+        return "" if self.sides(side) == self._fellows(side) else self.in_source(side)
+
+    def in_source(self, side: int) -> str:
+        """Such as " in transfers", with the space. It is blank where no other source has the side's type."""
+        if self.every_side(side) == self._fellows(side):
+            return ""
+        return " in this source" if self.is_own(side) else f" in {self.links[side].source or 'the first source'}"
+
+    def every_side(self, link: int) -> list[int]:
         return sides_of(self.history.schema, link)
+
+    def sides(self, link: int, like: int | None = None) -> list[int]:
+        """Those of its type whose rows are called what the rows on `like` are, by default on the link itself."""
+        name = self.noun(link if like is None else like)
+        return [side for side in self.every_side(link) if self.noun(side) == name]
 
     def earlier(self, entity: int, side: int, within: int = EVER) -> Ints:
         """Its rows on one link, oldest first."""
@@ -125,7 +179,7 @@ class TransactionContext:
 
     def age(self, entity: int, link: int) -> int:
         """The time since it was first seen, on any link."""
-        firsts = np.concatenate([self.earlier(entity, side)[:1] for side in self.sides(link)])
+        firsts = np.concatenate([self.earlier(entity, side)[:1] for side in self.every_side(link)])
         return self.time - int(self.history.times[firsts].min(initial=self.time))
 
     def labelled(self, entity: int, side: int, value: int, within: int = EVER) -> MatchingRows:
@@ -139,6 +193,8 @@ class TransactionContext:
         """Of the outcome that was bad most often, words for a bad one, and each row's state."""
         found = {name: self.states(rows, at) for at, name in enumerate(self.history.schema.outcomes, FIRST_OUTCOME)}
         name = max(found, key=lambda each: ((found[each] == BAD).sum(), (found[each] >= 0).sum()))
+        if name not in self.mapping.outcomes or not self.history.is_of(self.mapping.source, rows).all():
+            return f"a bad {noun(name)}", found[name]
         return f"{noun(name)} " + " or ".join(f"“{value}”" for value in self.mapping.outcomes[name].bad), found[name]
 
     def others(self, rows: Ints, link: int, side: int) -> tuple[Ints, Ints]:
@@ -162,19 +218,23 @@ class TransactionContext:
         partner, on = self.queries.partner_link(side), self.links[side]
         parties = len(np.unique(self.history.entities[rows, partner]))
         it, who = self.actor(link, side), counted(parties, f"other {self.kind(partner)}", at_least)
-        if on.role == "payer" and self.links[partner].role == "payee":
+        is_payment = "payee" in (on.role, self.links[partner].role) and on.role != "identifier"
+        if not (is_payment and self.moves_money(side)):
+            it = self.actor(link, side, in_source=False) + self.in_source(side)
+            is_shared = self.is_party(partner) and "payee" not in (on.role, on.of, self.links[link].of)
+            return f"shares {it} with {who}" if is_shared else f"{it} was seen with {who}"
+        if on.role == "payer":
             return f"{it} {self.paid(rows)} {who}"
-        if on.role == "payee":
-            verb = self.by_result(rows, "was paid by", "had payments or attempts from", "had attempts from")
-            return f"{it} {verb} {who}"
-        if partner == self.party and "payee" not in (on.of, self.links[link].of):
-            return f"shares {it} with {who}"
-        return f"{it} was seen with {who}"
+        verb = self.by_result(rows, "was paid by", "had payments or attempts from", "had attempts from")
+        return f"{it} {verb} {who}"
 
     def did(self, link: int, side: int, what: str, rows: Ints, partly: bool = False) -> str:
         """Such as "user u1 made 3 transactions", of these rows, or `partly` of more. Only a payment is received."""
         received = "was the payee of" if partly or (self.declined(rows) | self.refunds(rows)).any() else "received"
         verb = {"payer": "made", "payee": received, "identifier": "was on"}[self.links[side].role]
+        if not self.moves_money(side):
+            verb = "had" if self.links[side].role == "payer" else "was on"
+            return f"{self.actor(link, side) if verb == 'had' else self.named_on(link, side)} {verb} {what}"
         return f"{self.actor(link, side)} {verb} {what}"
 
     def money(self, row: int) -> str:
@@ -187,6 +247,10 @@ class TransactionContext:
 def shortened(value: str) -> str:
     value = display_value(value)
     return value if len(value) <= LONGEST_VALUE else f"{value[: LONGEST_VALUE - 1]}…"
+
+
+def kind_in_words(kind: str) -> str:
+    return f"“{shortened(kind.replace('_', ' '))}”"
 
 
 def counted(number: int, word: str, at_least: bool) -> str:

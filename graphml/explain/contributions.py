@@ -6,6 +6,7 @@ import numpy as np
 
 from graphml.explain.topics import Theme, Topic, topics_of
 from graphml.history.events import Floats, Ints
+from graphml.history.feature_plan import Scope
 from graphml.history.layout import Vector
 from graphml.history.schema import Schema
 from graphml.models.anomaly import SPAN, AnomalyScorer
@@ -17,7 +18,7 @@ FEWEST_SHARED = 256  # rows; after fewer, idle threads would spin for longer tha
 
 
 def input_topics(model: Model) -> tuple[Topic, ...]:
-    return topics_of(model.schema, tuple(model.inputs.names), tuple(model.inputs.retired))
+    return topics_of(model.schema, tuple(model.inputs.names), tuple(model.inputs.retired), model.inputs.scope)
 
 
 def contributions(model: Model, source: Source, rows: Ints, inputs: Vector, quickly: bool = False) -> Floats:
@@ -58,15 +59,19 @@ def _by_blanking(member: EnsembleMember, topics: tuple[Topic, ...], source: Sour
 
 def by_topic(model: Model, weights: Floats) -> dict[Topic, float]:
     """One row's contributions added up, the largest either way first."""
-    topics, numbers = _numbered_topics(model.schema, tuple(model.inputs.names), tuple(model.inputs.retired))
+    topics, numbers = _numbered_topics(
+        model.schema, tuple(model.inputs.names), tuple(model.inputs.retired), model.inputs.scope
+    )
     sums = np.bincount(numbers, weights).tolist()
     current = [(topic, total) for topic, total in zip(topics, sums, strict=True) if topic.theme != Theme.RETIRED]
     return dict(sorted(current, key=lambda item: -abs(item[1])))
 
 
 @cache
-def _numbered_topics(schema: Schema, names: tuple[str, ...], retired: tuple[str, ...]) -> tuple[list[Topic], Ints]:
+def _numbered_topics(
+    schema: Schema, names: tuple[str, ...], retired: tuple[str, ...], scope: Scope
+) -> tuple[list[Topic], Ints]:
     """The distinct topics, and each input's place among them."""
-    topics = topics_of(schema, names, retired)
+    topics = topics_of(schema, names, retired, scope)
     places = {topic: at for at, topic in enumerate(dict.fromkeys(topics))}
     return list(places), np.array([places[topic] for topic in topics])

@@ -30,7 +30,7 @@ def fraud(context: TransactionContext, link: int, side: int, raises: bool) -> St
         good = context.labelled(entity, side, GOOD)
         if not good.number or ever.number > RARE_FRAUD * good.number:
             return None
-        known = f"{count(good.number, 'transaction')} known to be legitimate"
+        known = f"{count(good.number, context.noun(side))} known to be legitimate"
         against = f"only {ever.number:,}" if ever.number else "none"
         text = context.did(link, side, known, np.append(good.rows, ever.rows), partly=good.number > len(good.rows))
         return Statement(f"{text}, and {against} known as fraud", good.rows)
@@ -43,7 +43,7 @@ def fraud(context: TransactionContext, link: int, side: int, raises: bool) -> St
     if len(others) and context.links[side].role == "identifier":
         tie = context.tie(link, side, theirs, at_least=number > len(rows))
         return Statement(f"{tie} that had fraud reported on it {when}", theirs)
-    text = context.did(link, side, count(number, "transaction"), rows, partly=number > len(rows))
+    text = context.did(link, side, count(number, context.noun(side)), rows, partly=number > len(rows))
     return Statement(f"{text} reported as fraud {when}", rows)
 
 
@@ -59,14 +59,18 @@ def outcomes(context: TransactionContext, link: int, side: int, raises: bool) ->
         return None
     if len(rows) == 1:
         had = "had" if raises else "did not have"
-        return Statement(f"the last settled transaction of {context.named_on(link, side)} {had} {words}", rows)
+        return Statement(f"the last settled {context.noun(side)} of {context.named_on(link, side)} {had} {words}", rows)
     some = f"{'' if raises else 'only '}{bad.sum():,}" if bad.any() else "none"
-    text = f"{some} of the last {len(rows):,} settled transactions of {context.named_on(link, side)} had {words}"
+    text = (
+        f"{some} of the last {len(rows):,} settled {context.noun(side)}s of {context.named_on(link, side)} had {words}"
+    )
     return Statement(text, rows[bad] if raises else rows)
 
 
 def amounts(context: TransactionContext, link: int, side: int, raises: bool) -> Statement | None:
     """What is usual is the median of the newest payments on one side. Attempts, refunds and known fraud are none."""
+    if not (context.moves_money(side) and context.moves_money(context.party)):
+        return None
     earlier = context.earlier(context.entity(link), side)
     newest, is_cut = earlier[-NEWEST:], len(earlier) > NEWEST
     rows = newest[~context.declined(newest) & ~context.refunds(newest) & (context.states(newest) != BAD)]
@@ -105,6 +109,9 @@ def velocity(context: TransactionContext, link: int, side: int, raises: bool) ->
         return None
     recent = {window: context.earlier(entity, side, window) for window in (HOUR, DAY, WEEK)}
 
+    one = context.noun(side)
+    other = f"other {one}" if one == context.noun(context.party) else one
+
     def burst(window: int) -> float:
         expected = (len(rows) - len(recent[window])) * window / max(age - window, window)
         return (len(recent[window]) + 1) / (expected + 1 + (window == WEEK))
@@ -112,15 +119,15 @@ def velocity(context: TransactionContext, link: int, side: int, raises: bool) ->
     window, idle = max(recent, key=burst), context.time - int(context.history.times[rows[-1]])
     if raises and burst(window) >= BURST:
         rows = recent[window]
-        text = f"{context.did(link, side, count(len(rows), 'other transaction'), rows)} {WHEN[window]}"
+        text = f"{context.did(link, side, count(len(rows), other), rows)} {WHEN[window]}"
         declined = int(context.declined(rows).sum())
         return Statement(f"{text}, of which {declined:,} {were(declined)} declined" if declined else text, rows)
     if raises and idle >= MONTH:
-        text = context.did(link, side, "no transaction", NO_ROWS)
+        text = context.did(link, side, f"no {one}", NO_ROWS)
         return Statement(f"{text} for {duration(idle)} before this one", rows[-1:])
     if not raises and burst(window) < BURST:
         week = recent[WEEK]
-        some = count(len(week), "other transaction") if len(week) else "no other transaction"
+        some = count(len(week), other) if len(week) else f"no {other}"
         return Statement(f"no burst of activity: {context.did(link, side, some, week)} {WHEN[WEEK]}", week)
     return None
 
@@ -129,11 +136,11 @@ def age(context: TransactionContext, link: int, side: int, raises: bool) -> Stat
     entity, it = context.entity(link), context.named(link)
     number, rows = context.all_earlier(entity, link)
     known_for = context.age(entity, link)
-    earlier = count(number, "earlier transaction")
+    earlier = count(number, f"earlier {context.noun(link)}")
     if not raises:
         text = f"{it} has been known for {duration(known_for)}, with {earlier}"
         return Statement(text, rows) if known_for >= SETTLED else None
-    if not len(rows):
+    if not any(len(context.earlier(entity, each)) for each in context.every_side(link)):
         return Statement(f"{it} has never been seen before")
     if known_for < NEW:
         return Statement(f"{it} was first seen only {duration(known_for)} earlier", rows)
@@ -141,16 +148,20 @@ def age(context: TransactionContext, link: int, side: int, raises: bool) -> Stat
 
 
 def familiarity(context: TransactionContext, link: int, side: int, raises: bool) -> Statement | None:
-    party = context.party
-    if party == link or side != link or context.entity(party) == NO_ENTITY:
+    """It is told from one source's rows, and so names the source if the two could have met in another."""
+    party = context.party_of(side)
+    is_plain = side == link or not context.is_own(side)
+    if party == side or not (is_plain and context.is_party(party)) or context.entity(party) == NO_ENTITY:
         return None
     own = context.earlier(context.entity(party), party)
-    rows = min(own, context.earlier(context.entity(link), link), key=len)  # either may be a hub's
-    both = context.history.entities[rows[:, None], [party, link]] == [context.entity(party), context.entity(link)]
-    together, on = rows[both.all(axis=1)], context.links[link]
-    together = together[~context.refunds(together)] if on.role == "payee" else together
-    verb = context.paid(together) if on.role == "payee" else "dealt with" if on.of == "payee" else "used"
-    who, it = context.actor(party, party), context.actor(link, link)
+    rows = min(own, context.earlier(context.entity(link), side), key=len)  # either may be a hub's
+    both = context.history.entities[rows[:, None], [party, side]] == [context.entity(party), context.entity(link)]
+    together, on = rows[both.all(axis=1)], context.links[side]
+    is_paid = on.role == "payee" and context.moves_money(side)
+    together = together[~context.refunds(together)] if is_paid else together
+    verb = context.paid(together) if is_paid else "dealt with" if "payee" in (on.of, on.role) else "used"
+    who, it = context.actor(context.party, party, in_source=False), context.actor(link, side, in_source=False)
+    it += context.in_source(side)
     if not len(together):
         return Statement(f"{who} has never {verb} {it} before", own) if raises and len(own) else None
     since = context.time - int(context.history.times[together[0]])

@@ -12,6 +12,7 @@ from scipy.special import logit
 
 from graphml.explain.results import TestedLink
 from graphml.explain.whatif import Place, WhatIf
+from graphml.history.borrowing import holders
 from graphml.history.events import NO_ENTITY
 
 NOMINEES = 8
@@ -23,7 +24,9 @@ SUREST = 1e-12
 
 
 def own_places(what_if: WhatIf) -> list[Place]:
-    return [(what_if.row, link) for link in np.flatnonzero(what_if.history.entities[what_if.row] != NO_ENTITY).tolist()]
+    """The row's own cells, and those that it borrows from events."""
+    held_by = holders(what_if.history.index, what_if.rows)[0].tolist()
+    return [(row, link) for link, row in enumerate(held_by) if what_if.history.entities[row, link] != NO_ENTITY]
 
 
 def strongest_links(what_if: WhatIf, nominees: Sequence[Place]) -> list[TestedLink]:

@@ -5,12 +5,22 @@ from collections.abc import Iterable
 import numpy as np
 
 from graphml.clock import DAY, MONTH, WEEK
-from graphml.explain.context import MOST_READ, WHEN, Statement, TransactionContext, shortest_clear_window
+from graphml.explain.context import (
+    MOST_READ,
+    NO_ROWS,
+    WHEN,
+    Statement,
+    TransactionContext,
+    counted,
+    kind_in_words,
+    shortest_clear_window,
+)
 from graphml.explain.entity_sentences import MANY_BAD_OUTCOMES, NEW, NEWEST
+from graphml.history.event_features import NEWEST_EVENTS
 from graphml.history.events import BAD, ENTITY_LABEL, NO_ENTITY, UNKNOWN, Ints
 from graphml.history.neighbour_features import NEWEST as NEWEST_PARTNERS
 from graphml.history.queries import EVER
-from graphml.humanize import duration
+from graphml.humanize import duration, with_article
 
 CROWD = 20  # parties; so many suggest a public place or a real business
 
@@ -24,6 +34,9 @@ def sharing(context: TransactionContext, link: int, side: int, raises: bool) -> 
     is_cut = len(own) > MOST_READ
     if raises:
         enough = len(parties) >= (1 if shared else 3)
+        if enough and side == link and not context.is_own(link):
+            others = counted(len(parties), f"other {context.kind(context.party)}", is_cut)
+            return _shared_by_event(context, link, others, WHEN[window], rows)
         return Statement(f"{context.tie(link, side, rows, is_cut)} {WHEN[window]}", rows) if enough else None
     if len(parties) >= CROWD and context.links[side].role != "payer":
         return Statement(f"{context.tie(link, side, rows, is_cut)}, too many to suggest a tie", rows)
@@ -32,8 +45,28 @@ def sharing(context: TransactionContext, link: int, side: int, raises: bool) -> 
         return None
     # A blank may be another party that is marked benign.
     alone = (context.history.entities[own, partner] == context.entity(partner)).all()
-    text = f"no other {context.kind(partner)} has been seen with {context.named_on(link, side)}"
+    text = f"no other {context.kind(partner)} has been seen with {context.named_on(link, side, in_source=False)}"
+    text += context.in_source(side)
     return Statement(text, own) if alone else None
+
+
+def _shared_by_event(context: TransactionContext, link: int, others: str, when: str, rows: Ints) -> Statement:
+    """For a borrowed identifier that `others` used on `rows`: the event that lent it, and a rare one just before."""
+    history, event, party = context.history, context.holder(link), context.party_of(link)
+    start = int(history.times[event])
+    ago = duration(context.time - start)
+    text = f"{context.named(context.party)} had {with_article(context.noun(link))} {ago} earlier"
+    before = context.queries.rows_before(context.entity(party), party, start, event)[-NEWEST_EVENTS:]
+    kinds = history.kinds[before].tolist()
+    own, shown = int(history.kinds[event]), [event]
+    for row, kind in zip(before.tolist()[::-1], kinds[::-1], strict=True):
+        is_rarer = kind != own and kinds.count(kind) <= kinds.count(own) + 1
+        if is_rarer and kind in history.kind_names and (gap := start - int(history.times[row])) < DAY:
+            text += f", {duration(gap)} after {with_article(kind_in_words(history.kind_names[kind]))},"
+            shown.append(row)
+            break
+    text += f" with {context.name_of(context.entity(link), link)}, which {others} used{context.in_source(link)} {when}"
+    return Statement(text, np.concatenate((rows, np.setdiff1d(shown, rows))))
 
 
 class _Partners:
@@ -57,7 +90,7 @@ def neighbour_fraud(context: TransactionContext, link: int, side: int, raises: b
     partners = _Partners(context, link, side)
 
     def frauds(among: Iterable[int], window: int) -> dict[int, list[Ints]]:
-        sides = context.sides(partners.link)
+        sides = context.every_side(partners.link)
         found = {party: [context.labelled(party, each, BAD, window) for each in sides] for party in among}
         return {party: [each.rows for each in sides] for party, sides in found.items() if any(n for n, _ in sides)}
 
@@ -77,9 +110,9 @@ def neighbour_outcomes(context: TransactionContext, link: int, side: int, raises
     partners = _Partners(context, link, side)
     if not partners.parties:
         return None
-    sides = context.sides(partners.link)
+    sides = [each for each in context.every_side(partners.link) if context.moves_money(each)]
     theirs = [context.earlier(party, each)[-NEWEST:] for party in partners.parties for each in sides]
-    rows = np.unique(np.concatenate(theirs))
+    rows = np.unique(np.concatenate([NO_ROWS, *theirs]))
     return with_outcomes(context, partners.tie(partners.parties), rows, raises)
 
 

@@ -14,6 +14,7 @@ from graphml.explain.topics import Theme, Topic
 from graphml.explain.whatif import WhatIf
 from graphml.history.events import NO_ENTITY, Ints
 from graphml.history.index import History
+from graphml.history.layout import NO_LINK
 from graphml.models.column_encoder import Columns
 from graphml.models.model import Model
 
@@ -58,15 +59,22 @@ def tested_reasons(what_if: WhatIf, weights: dict[Topic, float], names: Mapping[
         entity = context.entity(link)
         if context.all_earlier(entity, link).number <= BUSY:
             return ReasonTest(f"without this {context.kind(link)}", what_if.without(entities=[entity]), [entity])
-        cell = Cell(int(history.seqs[context.row]), context.links[link].name)
+        cell = Cell(int(history.seqs[context.holder(link)]), context.links[link].name)
         return ReasonTest(
-            f"without its link to this {context.kind(link)}", what_if.without([(context.row, link)]), [], [cell]
+            f"without its link to this {context.kind(link)}",
+            what_if.without([(context.holder(link), link)]),
+            [],
+            [cell],
         )
 
     def test(sentence: WeightedStatement) -> ReasonTest | None:
         statement, topic = sentence.statement, sentence.topic
         if statement.usual_row is not None:
             return ReasonTest(f"at {context.money(statement.usual_row)}", what_if.at_amount_of(statement.usual_row))
+        if (side := statement.untied_on) != NO_LINK:
+            cells = [Cell(seq, context.links[side].name) for seq in history.seqs[statement.rows].tolist()]
+            score = what_if.without([(row, side) for row in statement.rows.tolist()])
+            return ReasonTest("without this event" if len(cells) == 1 else "without these events", score, [], cells)
         if context.entity(topic.link) != NO_ENTITY:
             return test_link(topic.link)
         if statement.entities:

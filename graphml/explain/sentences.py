@@ -10,7 +10,7 @@ from zoneinfo import ZoneInfo
 import numpy as np
 
 from graphml.clock import to_datetime
-from graphml.explain import cluster_sentences, entity_sentences, neighbour_sentences
+from graphml.explain import cluster_sentences, entity_sentences, event_sentences, neighbour_sentences
 from graphml.explain.context import Statement, TransactionContext, shortened
 from graphml.explain.topics import Theme, Topic
 from graphml.history.events import NO_ENTITY
@@ -35,6 +35,9 @@ _ON_LINKS: dict[Theme, Callable[[TransactionContext, int, int, bool], Statement 
     Theme.NEIGHBOUR_FRAUD: neighbour_sentences.neighbour_fraud,
     Theme.NEIGHBOUR_OUTCOMES: neighbour_sentences.neighbour_outcomes,
     Theme.NEIGHBOURS: neighbour_sentences.neighbours,
+    Theme.FOLLOWER_FRAUD: event_sentences.follower_fraud,
+    Theme.FOLLOWER_OUTCOMES: event_sentences.follower_outcomes,
+    Theme.FOLLOWERS: event_sentences.followers,
     Theme.CLUSTER_FRAUD: cluster_sentences.cluster_fraud,
     Theme.CLUSTER_OUTCOMES: cluster_sentences.cluster_outcomes,
     Theme.CLUSTER: cluster_sentences.cluster,
@@ -56,7 +59,8 @@ class WeightedStatement(NamedTuple):
 def _amount(context: TransactionContext, raises: bool) -> Statement | None:
     rows = np.arange(max(context.row - TRAFFIC, 0), context.row)
     rows = rows[(context.history.times[rows] <= context.time) & ~context.history.voided[rows]]
-    if len(rows) < 1 / TAIL:
+    rows = rows[context.history.is_of(context.mapping.source, rows)]
+    if len(rows) < 1 / TAIL or not context.mapping.moves_money:
         return None
     own, amounts = context.queries.exact_amounts(np.array([context.row])), context.queries.exact_amounts(rows)
     this, usual = f"the amount, {context.money(context.row)},", context.median_row(rows)
@@ -69,8 +73,10 @@ def _amount(context: TransactionContext, raises: bool) -> Statement | None:
     return Statement(f"{this} is not large among recent transactions", usual_row=usual)
 
 
-def _blank(context: TransactionContext, link: int) -> Statement:
-    what, benign = noun(context.links[link].name), context.entity_or_benign(link)
+def _blank(context: TransactionContext, link: int) -> Statement | None:
+    if not context.is_own(link):
+        return None
+    what, benign = noun(context.links[link].key), context.entity_or_benign(link)
     if benign == NO_ENTITY:
         return Statement(f"no {what} is known for it")
     return Statement(f"{context.name_of(benign, link)} was marked benign, so it was scored as if it had no {what}")
@@ -84,6 +90,8 @@ def statement_on(context: TransactionContext, topic: Topic, raises: bool) -> Sta
     """What can truly be said on a topic, for fraud or against it."""
     if topic.link != NO_LINK and context.entity(topic.link) == NO_ENTITY:
         return _blank(context, topic.link) if raises else None
+    if topic.theme == Theme.KIND:
+        return event_sentences.kind(context, topic.link, topic.side, topic.column, raises)
     if topic.theme in _ON_LINKS:
         return _ON_LINKS[topic.theme](context, topic.link, topic.side, raises)
     if topic.theme == Theme.AMOUNT:

@@ -5,8 +5,9 @@ from enum import StrEnum
 from functools import cache
 from typing import NamedTuple
 
-from graphml.history.layout import NO_LINK, PARTNER, link_table, party_link, sides_of
-from graphml.history.schema import Schema
+from graphml.history.feature_plan import FIRST, KIND, Scope, plan_of
+from graphml.history.layout import NO_LINK, PARTNER, link_table, party_link
+from graphml.history.schema import Link, Schema
 from graphml.humanize import noun
 from graphml.models.column_encoder import PREFIX
 
@@ -24,6 +25,10 @@ class Theme(StrEnum):
     NEIGHBOUR_FRAUD = "Known fraud of parties around the {}"
     NEIGHBOUR_OUTCOMES = "Outcomes of parties around the {}"
     NEIGHBOURS = "Age and activity of parties around the {}"
+    FOLLOWER_FRAUD = "Known fraud after events with the {}"
+    FOLLOWER_OUTCOMES = "Outcomes after events with the {}"
+    FOLLOWERS = "Transactions after events with the {}"
+    KIND = "Events of the {}"
     CLUSTER_FRAUD = "Known fraud among connected parties"
     CLUSTER_OUTCOMES = "Outcomes among connected parties"
     CLUSTER = "Number and activity of connected parties"
@@ -40,13 +45,19 @@ class Topic(NamedTuple):
     theme: Theme
     link: int = NO_LINK  # holds the entity
     side: int = NO_LINK  # on which its past is read
-    column: str = ""
+    column: str = ""  # or the kind of event
 
     def words(self, schema: Schema) -> str:
         if self.link == NO_LINK:
             return self.theme.value.format(noun(self.column))
-        words = self.theme.value.format(noun(schema.links[self.link].name))
-        return words if self.side == self.link else f"{words}, as {noun(schema.links[self.side].name)}"
+        words = self.theme.value.format(_in_words(schema.links[self.link]))
+        if self.side != self.link:
+            words += f", as {_in_words(schema.links[self.side])}"
+        return f"{words}: “{self.column}”" if self.theme == Theme.KIND else words
+
+
+def _in_words(link: Link) -> str:
+    return noun(link.key) if link.source is None else f"{noun(link.key)} in {link.source}"
 
 
 # The first pattern that a feature's name matches. VELOCITY takes the rest.
@@ -54,6 +65,9 @@ _PATTERNS = (
     (r"^cluster_.*(fraud|legitimate)", Theme.CLUSTER_FRAUD),
     (r"^cluster_.*outcome", Theme.CLUSTER_OUTCOMES),
     (r"^cluster_", Theme.CLUSTER),
+    (r"^then_.*(fraud|legitimate)", Theme.FOLLOWER_FRAUD),
+    (r"^then_.*outcome", Theme.FOLLOWER_OUTCOMES),
+    (r"^then_", Theme.FOLLOWERS),
     (r"^partner_(mean|max)_(fraud|legitimate)|^few_.*partner_(frauds|rate)", Theme.NEIGHBOUR_FRAUD),
     (r"^partner_.*outcome", Theme.NEIGHBOUR_OUTCOMES),
     (r"^partner_(mean|max)_|^few_.*partner", Theme.NEIGHBOURS),
@@ -68,25 +82,25 @@ _OWN = {"amount": Theme.AMOUNT, "hour": Theme.HOUR, "weekday": Theme.WEEKDAY}
 
 
 @cache
-def topics_of(schema: Schema, names: tuple[str, ...], retired: tuple[str, ...] = ()) -> tuple[Topic, ...]:
+def topics_of(
+    schema: Schema, names: tuple[str, ...], retired: tuple[str, ...] = (), scope: Scope = FIRST
+) -> tuple[Topic, ...]:
     """One for each input."""
-    blocks = {"": (NO_LINK, NO_LINK)} | {
-        each.name if side == link else f"{each.name} as {schema.links[side].name}": (link, side)
-        for link, each in enumerate(schema.links)
-        for side in sides_of(schema, link)
-    }
+    blocks = {name: block for block in plan_of(schema, scope).blocks for name in block.names}
 
     def topic(name: str) -> Topic:
-        block, _, figure = name.rpartition("/")
         if name in retired:
             return Topic(Theme.RETIRED)
         if name in _OWN:
             return Topic(_OWN[name])
-        if name.startswith(PREFIX) and not (block and block in blocks):
+        if name not in blocks:
             return Topic(Theme.COLUMN, column=name.removeprefix(PREFIX))
+        block, figure = blocks[name], name.rpartition("/")[2]
+        if block.reader == KIND:
+            return Topic(Theme.KIND, block.link, block.side, block.kind)
         theme = next((theme for pattern, theme in _PATTERNS if re.search(pattern, figure)), Theme.VELOCITY)
-        link, side = blocks[block]
-        if theme == Theme.FAMILIARITY and link == side == party_link(schema):
+        link, side = (NO_LINK, NO_LINK) if theme.name.startswith("CLUSTER") else (block.link, block.side)
+        if theme == Theme.FAMILIARITY and link == side == party_link(schema, scope.source):
             # That the payer has met the payee is one fact, from whichever end it is read.
             partner = int(link_table(schema)[link, PARTNER])
             link = side = link if partner == NO_LINK else partner

@@ -45,7 +45,7 @@ BOTH_SIDES = Schema(
 NO_PAYER = Schema((Link("merchant", "merchant", "payee"), Link("phone", "phone")))
 SIGN_INS = (
     Link("s.device", "device", source="s"),
-    Link("s.ip", "ip", source="s"),
+    Link("s.phone", "phone", source="s"),
     Link("s.user", "user", "payer", source="s"),
 )
 TRANSFERS = (

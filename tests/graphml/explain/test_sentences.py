@@ -1,4 +1,5 @@
 import re
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -14,7 +15,8 @@ from graphml.explain.sentences import sentences, statement_on
 from graphml.explain.topics import Theme, Topic, topics_of
 from graphml.history.events import BAD, ENTITY_LABEL, GOOD
 from graphml.history.features import feature_names
-from tests.graphml.logs import BANK, SHOP, START, Fact, Row, index_of, logs, past_of
+from graphml.history.schema import Schema, Source
+from tests.graphml.logs import BANK, EVENTS, SHOP, SIGN_INS, START, Fact, Row, index_of, logs, past_of
 
 BUYER, DEVICE, PAYEE = range(3)
 NOW = START + 60 * DAY
@@ -166,6 +168,25 @@ def test_an_account_is_described_both_as_payer_and_as_payee():
     context = context_of(BANK, [*rows, Row(4, NOW, (9, 8))], 4)
     (topic,) = topics_of(BANK, ("from as to/partners_1d",))
     assert stated(context, topic, True) == ("account #9 was paid by 3 other accounts in the last 24 hours", [1, 2, 3])
+
+
+def test_an_order_is_explained_by_the_sign_ins_before_it():
+    links = [replace(link, name=f"sign-ins.{link.key}", source="sign-ins") for link in SIGN_INS]
+    schema = Schema((SHOP.links[BUYER], *links), sources=(Source(), replace(EVENTS, name="sign-ins")))
+
+    def sign_in(seq, user, minutes, kind="sign_in"):
+        return Row(seq, NOW - minutes * HOUR // 60, (-1, 11, -1, user), 0, source=1, kind=kind)
+
+    rows = [sign_in(user, user, 100 - user) for user in (2, 3, 4, 5)]
+    rows += [sign_in(6, 1, 13, "password_reset"), sign_in(7, 1, 3), Row(8, NOW, (1, -1, -1, -1))]
+    context = context_of(schema, rows, 8)
+    assert stated(context, Topic(Theme.SHARING, 1, 1), True) == (
+        "user #1 had a sign-in event 3 minutes earlier, 10 minutes after a “password reset”, with device #11, "
+        "which 4 other users used in the last 24 hours",
+        [2, 3, 4, 5, 6, 7],
+    )
+    reset = stated(context, Topic(Theme.KIND, 0, 3, "password_reset"), True)
+    assert reset == ("user #1 had a “password reset” 13 minutes earlier", [6])
 
 
 def test_of_a_hub_only_the_newest_rows_are_read_and_the_numbers_stay_true(monkeypatch):

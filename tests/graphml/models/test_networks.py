@@ -6,34 +6,48 @@ import pytest
 import torch
 from hypothesis import given, settings
 
+from graphml.clock import DAY
+from graphml.history.feature_plan import FIRST, Scope
 from graphml.history.features import feature_names, read_features
 from graphml.models.member import Shape, Source
 from graphml.models.network_classes import NETWORKS
 from graphml.models.sage import Sage
 from graphml.models.tabular import Dropout
-from tests.graphml.logs import SHOP, START, Fact, Row, index_of, logs, past_of, random_log, standing_rows
+from tests.graphml.logs import (
+    SHOP,
+    SHOP_AND_SIGN_INS,
+    START,
+    THREE_SOURCES,
+    Fact,
+    Row,
+    index_of,
+    logs,
+    past_of,
+    random_log,
+    standing_rows,
+)
 
 each_network = pytest.mark.parametrize("kind", NETWORKS.values(), ids=NETWORKS)
 
 
-def read(history, rows):
+def read(history, rows, scope=FIRST):
     """The source and inputs of rows that have one categorical column, which follows from their seq."""
 
     def column(rows):
         return (history.seqs[rows, None] % 3).astype(np.float32)
 
-    return Source(history, column), rows, np.hstack((read_features(history, rows), column(rows)))
+    return Source(history, column), rows, np.hstack((read_features(history, rows, scope=scope), column(rows)))
 
 
 def batch_of(network, source, rows, inputs):
     return network.loader.batches(source, [rows], [inputs], [None])[0]
 
 
-def untrained(kind, history):
+def untrained(kind, history, scope=FIRST):
     torch.manual_seed(0)
-    features = len(feature_names(history.schema))
-    network = kind(Shape(history.schema, features + 1, 1, {features: 3})).eval()
-    network.fit_scales(network.graph(*read(history, np.arange(len(history)))))
+    features = len(feature_names(history.schema, scope))
+    network = kind(Shape(history.schema, features + 1, 1, {features: 3}, scope.source)).eval()
+    network.fit_scales(network.graph(*read(history, np.flatnonzero(history.is_of(scope.source)), scope)))
     return network
 
 
@@ -52,6 +66,36 @@ def test_a_row_scored_alone_with_only_its_past_and_no_result_gets_its_score_in_a
         assert network.predict(*read(alone, alone.rows_of(np.array([row.seq])))) == pytest.approx(
             in_batch[at], abs=1e-5
         )
+
+
+@pytest.mark.slow
+@each_network
+@pytest.mark.parametrize("source", [None, "s", "t"])
+def test_with_several_sources_a_row_reads_nothing_later_and_the_explained_form_agrees(kind, source):
+    events, scope = random_log(THREE_SOURCES, seed=3, length=240, entities_per_type=6), Scope(source)
+    whole = index_of(THREE_SOURCES, events)
+    rows, network = np.flatnonzero(whole.is_of(source)), untrained(kind, whole, scope)
+    in_batch, data = network.predict(*read(whole, rows, scope)), network.graph(*read(whole, rows, scope))
+    assert network(data.x_dict, data.edge_index_dict, data).tolist() == pytest.approx(in_batch, abs=1e-4)
+    for at, row in list(enumerate(rows))[-3:]:
+        alone = index_of(THREE_SOURCES, past_of(events, standing_rows(events)[row]))
+        found = network.predict(*read(alone, alone.rows_of(whole.seqs[[row]]), scope))
+        assert found == pytest.approx(in_batch[at], abs=1e-5)
+
+
+@each_network
+def test_a_network_reads_who_else_signed_in_from_the_payers_device(kind):
+    def logit(others_device):
+        sign_ins = [
+            Row(1, START, (-1, -1, others_device, -1, 2), 0, source=1),
+            Row(2, START, (-1, -1, 5, -1, 1), 0, source=1),
+        ]
+        history = index_of(SHOP_AND_SIGN_INS, [*sign_ins, Row(3, START + 2 * DAY, (1, 9, -1, -1, -1))])
+        source, rows, inputs = read(history, np.array([2]))
+        return network.predict(source, rows, np.zeros_like(inputs))[0]
+
+    network = untrained(kind, index_of(SHOP_AND_SIGN_INS, random_log(SHOP_AND_SIGN_INS, seed=0, length=60)))
+    assert logit(5) != logit(6)
 
 
 @pytest.mark.slow

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 
 from graphml.clock import DAY, HOUR
-from graphml.history.events import BAD, GOOD, NO_ENTITY
+from graphml.history.events import BAD, COMPLETED, DECLINED, GOOD, NO_ENTITY
 from graphml.history.schema import Link, Schema, Source
 from graphml.progress import silent
 from graphml.rings import region, update
@@ -16,7 +16,7 @@ from graphml.rings.replay import replay_rings
 from graphml.rings.store import MemoryRingStore
 from graphml.rings.ties import RowLookup
 from graphml.rings.update import update_rings
-from tests.graphml.logs import BANK, SHOP, START, Amendment, Fact, Row, index_of, logs
+from tests.graphml.logs import BANK, SHOP, SHOP_AND_SIGN_INS, START, Amendment, Fact, Row, index_of, logs
 
 DEVICE, OTHER_DEVICE = 1, 2
 
@@ -60,6 +60,31 @@ def shop():
 @pytest.fixture
 def bank():
     return Scenario(replace(BANK, sources=(Source(),)))
+
+
+def test_buyers_who_signed_in_from_one_device_are_a_ring_of_orders():
+    shop = Scenario(SHOP_AND_SIGN_INS)
+
+    def sign_in(user, device, result=COMPLETED):
+        seq = next(shop.seqs)
+        shop.events.append(Row(seq, START + seq * HOUR // 100, (-1, -1, device, -1, user), 0, result, source=1))
+
+    def order(user):
+        return shop.add((user, user + 1, -1, -1, -1))
+
+    ring = []
+    for user in (10, 20, 30):
+        sign_in(user, DEVICE)
+        ring.append(order(user))
+    sign_in(40, DEVICE, DECLINED)
+    order(40)
+    sign_in(50, DEVICE)
+    sign_in(50, OTHER_DEVICE)
+    order(50)
+    assert shop.run() == {1: ring}
+    history = index_of(shop.schema, shop.events)
+    found = describe_ring(history, history.rows_of(np.array(ring)), int(history.times.max()))
+    assert found.reason == "3 payers, mostly new, are tied by device."
 
 
 def test_suspicious_buyers_on_one_device_are_a_ring_and_one_buyer_is_not(shop):
