@@ -26,7 +26,7 @@ FIRST_FAULT, FAULTS_EVERY = 15, 5  # days
 
 def day_rows(path: Path, mapping_path: Path) -> Iterator[tuple[date, DayRows]]:
     mapping = load_mapping(mapping_path)
-    links = mapping.graph_schema.links
+    links = mapping.graph_schema.written_links
     rows = pl.concat(batch.rows for batch in read_transactions(path, mapping, b"benchmark"))
     local = pl.col("time").cast(pl.Datetime("us", "UTC")).dt.convert_time_zone(mapping.timezone)
     entities = {link.name: (link.type + ":" + pl.col(f"entity:{link.name}")).hash() for link in links}

@@ -23,6 +23,7 @@ from frontend.views import (
     model_list,
     monitoring,
     named_lists,
+    near_links,
     notices,
     overview,
     queue,
@@ -102,6 +103,7 @@ urlpatterns = [
     path("benign/", explanations.benign_list, name="benign_list"),
     path("benign/<int:pk>/", explanations.benign, name="benign"),
     # Entities, transactions, the graph and search
+    path("near-links/<int:pk>/", near_links.reject, name="reject_near_links"),
     path("entities/<int:pk>/", entities.entity, name="entity"),
     path("entities/<int:pk>/notes/", customers.add_note, name="add_customer_note"),
     path("entities/<int:pk>/notes/<int:note>/remove/", customers.remove_note, name="remove_customer_note"),

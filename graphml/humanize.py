@@ -7,11 +7,14 @@ from datetime import date
 from decimal import Decimal
 
 from graphml.clock import DAY, HOUR
+from graphml.history.schema import is_key_type
 
 ACRONYMS = {"ip": "IP address", "iban": "IBAN", "atm": "ATM", "id": "ID"}
 
 
 def noun(entity_type: str) -> str:
+    if is_key_type(entity_type):
+        return entity_type.rpartition("~")[2]
     return " ".join(ACRONYMS.get(word.lower(), word) for word in entity_type.split("_"))
 
 

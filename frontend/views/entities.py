@@ -6,6 +6,7 @@ from django.urls import reverse
 
 from accounts.roles import Permission
 from frontend.views.common import Request, page, paged
+from frontend.views.near_links import near_links_context
 from investigations.customers import notes
 from investigations.graph.profiles import entity_profile, in_role_order
 from investigations.models import Alert, Ring
@@ -34,6 +35,7 @@ def entity_page(request: Request, pk: int, refused_note: str | None = None) -> H
         "may_write": may_write,
         "tags_in_use": notes.tags_in_use() if may_write else [],
         "refused_note": refused_note or "",
+        **near_links_context(request, profile.entity),
     }
     return render(request, "frontend/entity.html", context, status=200 if refused_note is None else 400)
 

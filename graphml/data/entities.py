@@ -19,6 +19,7 @@ from graphml.data import cards
 from graphml.data.canonical_names import BLANKS, column_key, quoted
 from graphml.data.cards import WHOLE_CARD
 from graphml.data.cells import VALUE, apply, as_text, on_distinct, rewrite
+from graphml.data.entity_kinds import entity_kind as entity_kind
 from graphml.data.ibans import IBAN_LIKE, compact_iban, has_check_digits
 from graphml.data.mapping import Mapping
 from graphml.data.rejections import Rejections
@@ -27,14 +28,6 @@ from graphml.errors import InputError
 MAX_KEY_CHARACTERS = 255
 FORMER = "former:"  # with a link's name, heads its `former_entities` among the rows of a mapping with no id
 
-# The types that are more than text, by the names that people give them.
-_KINDS = {
-    "card": r"(.+_)?card(_number)?|pan",
-    "phone": r"(.+_)?(tele)?phone(_number)?|mobile",
-    "email": r"(.+_)?e_?mail(_address)?",
-    "ip": r"(.+_)?ip(_address)?",
-    "address": r"((shipping|billing|delivery|postal|home|street)_)?address",
-}
 _PLACEHOLDERS = (
     *BLANKS,
     *("none", "nil", "n.a.", "n.a", "n / a", "unknown", "(unknown)", "undefined", "missing", "(blank)", "(none)"),
@@ -59,10 +52,6 @@ _IS_FILLER = re.compile(_FILLER).fullmatch
 _INTERNATIONAL = r"^(?:\(?\+|00)(?:\D*\d){1,15}$"
 _ADDRESS_STEPS = ((r"(\D)\.", "${1} "), (r"\.(?:\s|$)|[,;]", " "), (r"\s+", " "))
 _ADDRESS_STEPS_IN_PYTHON = [(re.compile(old), new.replace("${1}", r"\1")) for old, new in _ADDRESS_STEPS]
-
-
-def entity_kind(entity_type: str) -> str | None:
-    return next((kind for kind, names in _KINDS.items() if re.fullmatch(names, entity_type)), None)
 
 
 def card_columns(mapping: Mapping) -> set[str]:

@@ -139,7 +139,7 @@ class LabelReader:
             ids = without_blanks(read_keys(columns[self._id]))
         if self._has_entities:
             written = as_text(columns["type"]).set(ids.is_not_null(), None)
-            known = sorted({link.type for link in self._mapping.graph_schema.links})
+            known = sorted({link.type for link in self._mapping.graph_schema.written_links})
             folded = {text: fold_name(text) for text in written.drop_nulls().unique() if fold_name(text) in known}
             types = written.replace_strict(folded, default=None, return_dtype=pl.String)
             rejections.add(ids.is_null() & types.is_null(), columns["type"], f"is not one of {', '.join(known)}")

@@ -69,11 +69,13 @@ class Mapping(MappingPart):
     def graph_schema(self) -> Schema:
         """That of this source alone. `joined_schema` gives that of several."""
         wait = duration_micros(self.legitimate_after) if self.legitimate_after else None
+        written = [
+            Link(link_name(self.source, name), entity.type, entity.role, entity.of or "payer", self.source)
+            for name, entity in sorted(self.entities.items())
+        ]
+        near = [link.near_link(kind) for link in written for kind in self.entities[link.key].near_kinds]
         return Schema(
-            links=tuple(
-                Link(link_name(self.source, name), entity.type, entity.role, entity.of or "payer", self.source)
-                for name, entity in sorted(self.entities.items())
-            ),
+            links=(*written, *near),
             outcomes=tuple(sorted(self.outcomes)),
             timezone=self.timezone,
             sources=(Source(self.source, self.moves_money, wait, self.kind_column),),

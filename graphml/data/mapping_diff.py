@@ -44,5 +44,6 @@ def _parts(mapping: Mapping) -> dict[str, str]:
         f"the entity {link.key!r}": f" as {link.role}{' of the payee' * (link.of == 'payee')}, of type {link.type}"
         for link in mapping.graph_schema.written_links
     }
+    parts |= {f"the near links of {name!r}": "" for name, each in sorted(mapping.entities.items()) if each.near_kinds}
     parts |= {f"the feature {name!r}": "" for name in sorted(mapping.features)}
     return parts | {f"the outcome {name!r}": "" for name in sorted(mapping.outcomes)}

@@ -13,6 +13,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, 
 
 from graphml.clock import DAY, HOUR, SECOND
 from graphml.data.canonical_names import BLANKS, fold_name, fold_word
+from graphml.data.entity_kinds import NEAR_LINKS, entity_kind
 from graphml.expressions.derived.inputs import tidy_expression
 from graphml.history.schema import Role
 from graphml.results import COMPLETED, DECLINED, PENDING
@@ -303,9 +304,12 @@ class EntitySpec(MappingPart):
     columns: Annotated[Names, Field(min_length=1)] | None = None
     vector: Annotated[Names, Field(min_length=1)] | None = None
     bits: Annotated[int, Field(ge=8, le=64, strict=True)] | None = None
+    near: Literal[False, "email", "address", "ip"] | None = None  # what its values are, if not what its type says
 
     @model_validator(mode="after")
     def _check(self) -> Self:
+        if self.near and (self.role == "payee" or self.vector):
+            raise ValueError(f"a {'`vector`' if self.vector else 'payee'} has no near links, so leave out `near`")
         if self.role != "identifier" and (self.of or self.vector):
             raise ValueError(f"`{'of' if self.of else 'vector'}` is only for an identifier, and this is a {self.role}")
         if self.columns and self.vector:
@@ -317,6 +321,13 @@ class EntitySpec(MappingPart):
     @property
     def signature_bits(self) -> int:
         return self.bits or 32
+
+    @property
+    def near_kinds(self) -> tuple[str, ...]:
+        """Those of its near links. A payee has none, since paying the same shop ties nobody together."""
+        if self.near is False or self.role == "payee" or self.vector:
+            return ()
+        return NEAR_LINKS.get(self.near or entity_kind(self.type) or "", ())
 
 
 class SideTable(MappingPart):

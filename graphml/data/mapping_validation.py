@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from graphml.data.canonical_names import column_key, fits_patterns, fold_name, is_pattern
 from graphml.data.mapping_parts import MAX_OUTCOMES, NESTED_KEYS
 from graphml.data.profile_fields import LONGEST_FIELD_NAME, field_name
+from graphml.history.schema import is_key_type
 
 if TYPE_CHECKING:
     from graphml.data.mapping import Mapping
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
 
 def check_keys_together(mapping: "Mapping") -> None:
     """Raises ValueError with the first problem."""
-    checks = _check_labels, _check_lines, _check_money, _check_subjects, _check_derived, _check_keep_na
+    checks = _check_labels, _check_entities, _check_lines, _check_money, _check_subjects, _check_derived, _check_keep_na
     for check in (*checks, _check_nothing_leaks):
         check(mapping)
 
@@ -34,6 +35,12 @@ def _check_labels(mapping: "Mapping") -> None:
         raise ValueError(f"`outcomes` has {len(mapping.outcomes)} columns, and the limit is {MAX_OUTCOMES}")
     if "label" in mapping.outcomes:
         raise ValueError("`outcomes.label`: an outcome can't be called label; rename the column")
+
+
+def _check_entities(mapping: "Mapping") -> None:
+    for name, entity in mapping.entities.items():
+        if is_key_type(name) or is_key_type(entity.type):
+            raise ValueError(f"`entities.{name}` has a name or a type that is kept for near links; leave out the ~")
 
 
 def _check_lines(mapping: "Mapping") -> None:

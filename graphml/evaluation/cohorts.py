@@ -60,7 +60,7 @@ def _sort_into_cohorts(schema: Schema, source: str | None, features: Vector) -> 
 
     # A blank entity's features are NaN, which fails every comparison.
     near_risk, near_ring, burst = np.zeros((3, len(features)), np.bool_)
-    for link in (link.name for link in schema.links_of(source)):
+    for link in (link.name for link in schema.links_of(source) if not link.near):
         today, month = columns[f"{link}/count_1d"], columns[f"{link}/count_30d"]
         usual = (month - today) / np.clip(columns[f"{link}/age"] - 1, 1, 29)
         burst |= (today >= BURST_TRANSACTIONS) & (today >= BURST_PACE * usual)

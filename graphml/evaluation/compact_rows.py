@@ -35,7 +35,7 @@ class CompactRows(NamedTuple):
 
 def entity_codes(schema: Schema) -> Codes:
     """Categories keep their codes only while a series of theirs is alive."""
-    return {link.type: pl.Series(dtype=pl.Categorical(pl.Categories.random())) for link in schema.links}
+    return {link.type: pl.Series(dtype=pl.Categorical(pl.Categories.random())) for link in schema.written_links}
 
 
 def compact_batches(
@@ -65,6 +65,8 @@ def _rows(rows: pl.DataFrame, schema: Schema, source: str | None, codes: Codes) 
     entities = np.full((len(rows), len(schema.links)), NO_ENTITY, np.int32)
     for at in schema.link_numbers(source):
         link = schema.links[at]
+        if link.near:
+            continue
         coded = rows[f"entity:{link.key}"].cast(codes[link.type].dtype).to_physical().cast(pl.Int32)
         entities[:, at] = coded.fill_null(NO_ENTITY).to_numpy()
     hashes = {"id": rows["id"].hash(), "content": rows.drop(_NOT_CONTENT, strict=False).hash_rows()}

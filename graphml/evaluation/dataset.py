@@ -18,6 +18,7 @@ from graphml.history.events import LABEL, NO_ENTITY, UNKNOWN, Events, Facts, Flo
 from graphml.history.index import History
 from graphml.history.layout import party_link, sides_of
 from graphml.history.schema import FIRST_SOURCE, Schema
+from graphml.identity.near_links import fill_near_links
 from graphml.memory import return_freed_memory
 from graphml.models.column_encoder import PREFIX
 from graphml.progress import Progress, part_of, silent
@@ -66,7 +67,9 @@ def read_dataset(
         batches = read_transactions(file, its_mapping, card_key, own_progress, with_present_score=not at)
         compact = compact_batches(batches, schema, its_mapping.source, codes, file.name)
         files.append(_without_repeats(file, its_mapping, compact))
-    del codes, compact
+    times, tables = ([each.rows[name] for each in files] for name in ("time", "entities"))
+    fill_near_links(schema, times, tables, codes)
+    del codes, compact, times, tables
 
     rows, kept, facts, rejected = files[0]
     undated, undated_labels = facts["known_at"] == UNDATED, np.full(len(kept), UNKNOWN, np.int8)

@@ -56,7 +56,8 @@ def _columns(dataset: Dataset, mapping: Mapping, rows: Ints) -> Iterator[tuple[s
     if mapping.moves_money:
         yield " or ".join(mapping.amount.columns), dataset.amounts.gather(rows)
     for at in history.schema.link_numbers(mapping.source):
-        yield history.schema.links[at].key, pl.Series(history.entities[rows, at] == NO_ENTITY)
+        if not history.schema.links[at].near:
+            yield history.schema.links[at].key, pl.Series(history.entities[rows, at] == NO_ENTITY)
     for column in without_result(dataset.columns(history.seqs[rows]), mapping):
         yield column.name.removeprefix(PREFIX), column
 

@@ -103,6 +103,10 @@ class TransactionContext:
             return int(self.queries.entities(np.array([self.row]))[0, link])
         return int(self._with_benign[link])
 
+    def written(self, link: int) -> int:
+        """The link itself, or the one that a near link is derived from."""
+        return self.history.schema.near_links.get(link, link)
+
     def kind(self, link: int) -> str:
         return noun(self.links[link].type)
 

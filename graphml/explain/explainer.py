@@ -12,6 +12,7 @@ from graphml.explain.reasons import tested_reasons
 from graphml.explain.results import Attribution, Contribution, FeatureWeight, ScoreExplanation
 from graphml.explain.whatif import Place, WhatIf
 from graphml.history.events import Floats
+from graphml.history.schema import Schema
 
 MOST_ATTRIBUTIONS = 20
 MOST_TOPICS = 12
@@ -25,7 +26,7 @@ def explain(what_if: WhatIf, names: Mapping[int, str], method: AttributionMethod
     if model.has_network:
         from graphml.explain.edge_attribution import attribute  # loads torch
 
-        edges = attribute(what_if, method)
+        edges = _on_written_links(history.schema, attribute(what_if, method))
     weights = contributions(model, what_if.source(), what_if.rows, what_if.inputs)[0]
     return ScoreExplanation(
         reasons=tested_reasons(what_if, by_topic(model, weights), names),
@@ -36,6 +37,14 @@ def explain(what_if: WhatIf, names: Mapping[int, str], method: AttributionMethod
         ],
         contributions=_largest(what_if, weights),
     )
+
+
+def _on_written_links(schema: Schema, edges: dict[Place, float]) -> dict[Place, float]:
+    """The edges come strongest first. A written link stands for its near links, with the weight of the strongest."""
+    written: dict[Place, float] = {}
+    for (row, link), weight in edges.items():
+        written.setdefault((row, schema.near_links.get(link, link)), weight)
+    return written
 
 
 def _largest(what_if: WhatIf, weights: Floats) -> list[Contribution]:

@@ -24,9 +24,10 @@ SUREST = 1e-12
 
 
 def own_places(what_if: WhatIf) -> list[Place]:
-    """The row's own cells, and those that it borrows from events."""
+    """The row's own cells, and those that it borrows from events. A near link goes with its written one."""
     held_by = holders(what_if.history.index, what_if.rows)[0].tolist()
-    return [(row, link) for link, row in enumerate(held_by) if what_if.history.entities[row, link] != NO_ENTITY]
+    written = [(row, link) for link, row in enumerate(held_by) if link not in what_if.history.schema.near_links]
+    return [place for place in written if what_if.history.entities[place] != NO_ENTITY]
 
 
 def strongest_links(what_if: WhatIf, nominees: Sequence[Place]) -> list[TestedLink]:

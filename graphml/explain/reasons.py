@@ -59,6 +59,7 @@ def tested_reasons(what_if: WhatIf, weights: dict[Topic, float], names: Mapping[
         entity = context.entity(link)
         if context.all_earlier(entity, link).number <= BUSY:
             return ReasonTest(f"without this {context.kind(link)}", what_if.without(entities=[entity]), [entity])
+        link = context.written(link)
         cell = Cell(int(history.seqs[context.holder(link)]), context.links[link].name)
         return ReasonTest(
             f"without its link to this {context.kind(link)}",
@@ -92,7 +93,7 @@ def tested_reasons(what_if: WhatIf, weights: dict[Topic, float], names: Mapping[
         return ReasonTest(change, what_if.given(inputs))
 
     def reason(sentence: WeightedStatement) -> Reason:
-        rows, entity = sentence.statement.newest, context.entity_or_benign(sentence.topic.link)
+        rows, entity = sentence.statement.newest, context.entity_or_benign(context.written(sentence.topic.link))
         newest = rows[np.lexsort((rows, history.times[rows]))[::-1][:MOST_ROWS]]
         named = None if entity == NO_ENTITY else entity
         return Reason(

@@ -89,7 +89,7 @@ def _local_time(context: TransactionContext) -> datetime:
 def statement_on(context: TransactionContext, topic: Topic, raises: bool) -> Statement | None:
     """What can truly be said on a topic, for fraud or against it."""
     if topic.link != NO_LINK and context.entity(topic.link) == NO_ENTITY:
-        return _blank(context, topic.link) if raises else None
+        return _blank(context, topic.link) if raises and not context.links[topic.link].near else None
     if topic.theme == Theme.KIND:
         return event_sentences.kind(context, topic.link, topic.side, topic.column, raises)
     if topic.theme in _ON_LINKS:
@@ -112,6 +112,15 @@ def _quoted(value: str | None) -> str:
     return shortened(value) if re.fullmatch(r"-?\d+(\.\d+)?", value) else f"“{shortened(value)}”"
 
 
+def _closest(context: TransactionContext, topic: Topic) -> Topic:
+    """A key that has only had this row's spelling says nothing of its own, so the value is spoken of instead."""
+    link, side = context.written(topic.link), context.written(topic.side)
+    if link == topic.link or (key := context.entity(topic.link)) == NO_ENTITY:
+        return topic
+    is_alone = len(context.earlier(key, topic.side)) == len(context.earlier(context.entity(link), side))
+    return topic._replace(link=link, side=side) if is_alone else topic
+
+
 def _candidates(weights: dict[Topic, float], raises: bool) -> list[Topic]:
     """The model's own, weightiest first. For innocence, then also what it is indifferent to but a person is not."""
     sign = 1 if raises else -1
@@ -131,7 +140,8 @@ def sentences(
     found: list[WeightedStatement] = []
     seen: set[object] = set()
     per_link: Counter[int] = Counter()
-    for topic in _candidates(weights, raises):
+    for weighed in _candidates(weights, raises):
+        topic = _closest(context, weighed)
         in_cluster = topic.theme.name.startswith("CLUSTER")
         is_full = topic.link != NO_LINK and per_link[topic.link] == MOST_PER_ENTITY
         if is_full or (in_cluster and Theme.CLUSTER in seen):
@@ -142,7 +152,7 @@ def sentences(
             if not seen & {statement.text, gist}:
                 seen |= {statement.text, gist, *([Theme.CLUSTER] if in_cluster else [])}
                 per_link[topic.link] += 1
-                found.append(WeightedStatement(topic, raises, weights[topic], statement))
+                found.append(WeightedStatement(topic, raises, weights[weighed], statement))
         if len(found) == most:
             break
     topic = max(weights, key=weights.__getitem__)

@@ -5,6 +5,7 @@ from graphml.history.borrowing import NEWEST_BORROWERS, borrowers, entity_for, i
 from graphml.history.events import BAD, GOOD, LABEL, NO_ENTITY, Ints
 from graphml.history.jit import helper, inlined, kernel
 from graphml.history.layout import (
+    KEY,
     LENT,
     MONEY,
     NO_LINK,
@@ -55,7 +56,9 @@ def _admit_entity(index: Index, entity: int, link: int, members: int, scratch: S
 @inlined
 def _admit(index: Index, row: int, members: int, scratch: Scratch) -> int:
     for link in range(len(index.links) if members < MOST_MEMBERS else 0):
-        members = _admit_entity(index, entity_for(index, row, link), link, members, scratch)
+        key = index.links[link, KEY]
+        if key == NO_LINK or entity_for(index, row, key) == NO_ENTITY:
+            members = _admit_entity(index, entity_for(index, row, link), link, members, scratch)
     return members
 
 

@@ -22,6 +22,7 @@ RESULTS = {results.DECLINED: DECLINED, results.COMPLETED: COMPLETED, results.PEN
 UPDATE, REMAPPING, TAKE_BACK = range(3)
 
 # A fact's channel. The schema's outcomes follow the label: the first is FIRST_OUTCOME.
+REJECTED = -3  # a mark, as BENIGN is, on a value whose near links an analyst has rejected
 BENIGN = -2  # GOOD marks an entity, UNKNOWN lifts the mark. It acts from its place in the log, whatever its time
 ENTITY_LABEL = -1
 LABEL = 0

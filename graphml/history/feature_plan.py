@@ -38,6 +38,8 @@ _NAMES = {
     KIND: KIND_FEATURES,
     BORROWERS: tuple(f"then_{name}" for name in BORROWER_FEATURES),
 }
+_OF_VALUES = VELOCITY, LABELS, OUTCOMES, RECENT, PARTNERS, RISK
+_OF_KEYS = VELOCITY, LABELS, OUTCOMES, PARTNERS  # a near link adds who else is there, and what became of them
 
 
 class Scope(NamedTuple):
@@ -86,13 +88,13 @@ def _blocks(schema: Schema, scope: Scope) -> Iterator[Block]:
     own, party = schema.link_numbers(schema.source(scope.source).name), party_link(schema, scope.source)
     for link in own + borrowed_links(schema, scope.source):
         name = schema.links[link].name if link in own else f"via {schema.links[link].name}"
-        yield Block(f"{name}/", PROFILE, link, link)
+        is_near = link in schema.near_links
+        if not is_near or len(sides_of(schema, link)) > 1 or link not in own:
+            yield Block(f"{name}/", PROFILE, link, link)
         for side in sides_of(schema, link):
             prefix = f"{name}/" if side == link else f"{name} as {schema.links[side].name}/"
             if link in own and side in own:
-                yield from (
-                    Block(prefix, each, link, side) for each in (VELOCITY, LABELS, OUTCOMES, RECENT, PARTNERS, RISK)
-                )
+                yield from (Block(prefix, each, link, side) for each in (_OF_KEYS if is_near else _OF_VALUES))
             else:
                 yield from _across_sources(schema, scope, Block(prefix, OWN, link, side))
         if link in own and link != party:
@@ -109,6 +111,6 @@ def _across_sources(schema: Schema, scope: Scope, place: Block) -> Iterator[Bloc
     if side != table[side, PARTY]:
         readers += [PARTNERS, *[NOVELTY] * shares_parties, *[BORROWERS] * table[side, LENT]]
     yield from (place._replace(reader=reader) for reader in readers)
-    for source, kind in scope.kinds:
+    for source, kind in () if place.link in schema.near_links else scope.kinds:
         if source == schema.links[side].source:
             yield place._replace(prefix=f"{place.prefix}“{kind}” ", reader=KIND, kind=kind)

@@ -97,9 +97,12 @@ def _amended(
 
     stands = ~before["voided"] & ~after["voided"]  # a void only seems to blank the links
     for place, link in enumerate(schema.links):
+        if link.near:
+            continue
         old, new, ours = (values["entities"][:, place] for values in (before, after, known))
         corrected = stands & counts(f"entity:{link.name}", old, new, ours, old == NO_ENTITY)
-        ours[corrected] = new[corrected]
+        for each in (place, *(near for near, written in schema.near_links.items() if written == place)):
+            known["entities"][corrected, each] = after["entities"][corrected, each]
     return known
 
 

@@ -12,7 +12,6 @@ from graphml.history import amendments, label_state, snapshot
 from graphml.history.amendments import Values
 from graphml.history.events import (
     BENIGN,
-    GOOD,
     LABEL,
     LOGGED_FACT,
     NO_ENTITY,
@@ -28,6 +27,7 @@ from graphml.history.kinds import KindNames
 from graphml.history.layout import AMOUNT, PARTY_LINK, SIZE
 from graphml.history.ledger import Lists
 from graphml.history.ledger_writer import Ledger
+from graphml.history.marks import Marks
 from graphml.history.schema import Schema
 
 _versions = itertools.count()
@@ -36,16 +36,17 @@ _versions = itertools.count()
 class History(IndexedLog):
     """All that scores and pages read of the past. Events read the same in whatever batches they were appended.
 
-    An entity that is marked benign is blank on all its rows, earlier and later, until the mark is lifted. An
-    amended row reads as if it had always had its new values. A voided one keeps its place, and has no links or label.
+    An entity that is marked benign is blank on all its rows, earlier and later, until the mark is lifted. So are
+    its near links, and those of a value whose near links are rejected. An amended row reads as if it had always had its
+    new values. A voided one keeps its place, and has no links or label.
     """
 
     def __init__(self, schema: Schema) -> None:
         super().__init__(schema)
-        self._marks = np.zeros(0, LOGGED_FACT)  # the benign ones among the facts
+        self._marks = np.zeros(0, LOGGED_FACT)  # those among the facts
         self._newest = np.zeros(0, np.int64)  # the times that "now" follows from
         self.hidden = np.zeros((0, 3), np.int64)  # by row: the row, link and entity of each cell that a mark blanks
-        self._benign = np.zeros(0, np.int64)
+        self.marked = Marks.after(self._marks)
         self.version = next(_versions)  # new for each view, and whenever `hidden` changes other than at its end
 
     def now(self, before: int | None = None) -> int:
@@ -117,9 +118,16 @@ class History(IndexedLog):
         other.version = next(_versions)
         return other
 
-    def benign_at(self, cutoff: int) -> Ints:
-        latest = dict(self._marks[self._marks["seq"] <= cutoff][["target", "value"]].tolist())
-        return np.array([entity for entity, value in latest.items() if value == GOOD], np.int64)
+    def marks_at(self, cutoff: int) -> Marks:
+        return Marks.after(self._marks[self._marks["seq"] <= cutoff])
+
+    def under(self, marks: Marks) -> tuple[Ints, Ints]:
+        """The ascending rows that would read otherwise under other marks, and their entities then."""
+        changed = marks.differing_from(self.marked)
+        rows = [self.hidden[np.isin(self.hidden[:, 2], changed), 0], *(self.cells_of(each)[0] for each in changed)]
+        distinct = np.unique(np.concatenate(rows))
+        entities = self.entities_with_benign(distinct)
+        return distinct, np.where(marks.blanked(self.schema, entities), NO_ENTITY, entities)
 
     def values_of(self, rows: Ints) -> Values:
         """What amendments can change of some rows, with the entities that benign marks hide."""
@@ -152,7 +160,7 @@ class History(IndexedLog):
         self._withdraw(self._posts_of(rows))
         self._reserve_keys(int(values["entities"].max(initial=NO_ENTITY)) + 1)
         self._set_values(rows, values)
-        if len(self._benign):
+        if self.marked.are_any:
             self._hide_anew(rows, before["entities"])
         for kind, entries in self._posts_of(rows):
             self._post(kind, entries)
@@ -169,7 +177,7 @@ class History(IndexedLog):
         history = cls(schema)
         history._map(folder)
         history.cutoff = history._last_seq()
-        history._benign = history.benign_at(history.cutoff)
+        history.marked = history.marks_at(history.cutoff)
         return history
 
     def _own_arrays(self) -> snapshot.Arrays:
@@ -228,41 +236,42 @@ class History(IndexedLog):
     def _index_from(self, first_row: int, first_fact: int) -> None:
         self._reserve_from(first_row, first_fact)
         self._keep_newest(np.concatenate((self._newest, self.times[first_row:][~self.voided[first_row:]])))
-        if len(self._benign):
+        if self.marked.are_any:
             self._hide(np.arange(first_row, self._count))
         self._post_from(first_row, first_fact)
         facts = self.fact_log[first_fact:]
-        if len(marks := facts[facts["channel"] == BENIGN]):
+        if len(marks := facts[facts["channel"] <= BENIGN]):
             self._marks = np.concatenate((self._marks, marks))
             self._follow_marks()
 
     def _follow_marks(self) -> None:
-        self._benign, self.version = self.benign_at(self.cutoff), next(_versions)
-        kept = np.isin(self.hidden[:, 2], self._benign)
-        self.relink(*self.hidden[~kept].T)
-        self.hidden = self.hidden[kept]
-        for entity in np.setdiff1d(self._benign, self.hidden[:, 2]).tolist():
-            cells = self.cells_of(entity)
-            self._note_hidden(*cells)
-            self.relink(*cells, NO_ENTITY)
+        marks = self.marks_at(self.cutoff)
+        rows, entities = self.under(marks)
+        whole = self.entities_with_benign(rows)
+        places, links = np.nonzero(entities != self.entities[rows])
+        self.relink(rows[places], links, entities[places, links])
+        places, links = np.nonzero(entities != whole)
+        blanked = np.column_stack((rows[places], links, whole[places, links]))
+        self.hidden = np.concatenate((self.hidden[~np.isin(self.hidden[:, 0], rows)], blanked))
         self._sort_hidden()
+        self.marked, self.version = marks, next(_versions)
 
     def _hide(self, rows: Ints) -> None:
-        """Blank the benign entities on rows that are yet to be posted."""
-        places, links = np.nonzero(np.isin(self._entities[rows], self._benign))
+        """Blank what marks hide on rows that are yet to be posted."""
+        places, links = np.nonzero(self.marked.blanked(self.schema, self._entities[rows]))
         self._note_hidden(rows[places], links)
         self._entities[rows[places], links] = NO_ENTITY
 
     def _hide_anew(self, rows: Ints, before: Ints) -> None:
         """As `_hide`, for rows that had the entities `before`. Most amendments spare `hidden`, which may be long."""
         entities = self._entities[rows]
-        is_benign = np.isin(entities, self._benign)
-        differs = ((entities != before) & (is_benign | np.isin(before, self._benign))).any(axis=1)
+        now, then = (self.marked.blanked(self.schema, each) for each in (entities, before))
+        differs = ((now != then) | (now & (entities != before))).any(axis=1)
         if differs.any():
             self.hidden, self.version = self.hidden[~np.isin(self.hidden[:, 0], rows[differs])], next(_versions)
             self._hide(rows[differs])
             self._sort_hidden()
-        self._entities[rows] = np.where(is_benign, NO_ENTITY, entities)
+        self._entities[rows] = np.where(now, NO_ENTITY, entities)
 
     def _sort_hidden(self) -> None:
         self.hidden = self.hidden[np.argsort(self.hidden[:, 0], kind="stable")]

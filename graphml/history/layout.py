@@ -48,7 +48,8 @@ KINDS = 3
 
 # Columns of `Index.links`. Links of one type are that type's sides; SIBLINGS onward lists them, padded with NO_LINK.
 # PARTY is the party link of the link's source, MONEY whether that moves money, and LENT whether its events lend it.
-SIDE, PARTNER, TIES, PARTY, MONEY, LENT, SIBLINGS = range(7)
+# KEY is the near link whose key has all the rows of an identifier's value, and those of its other spellings.
+SIDE, PARTNER, TIES, PARTY, MONEY, LENT, KEY, SIBLINGS = range(8)
 NO_LINK = NO_ROW = -1
 
 # Columns of `Index.by_source`. WAIT is `legitimate_after` in microseconds, or NEVER.
@@ -106,7 +107,9 @@ def link_table(schema: Schema) -> Ints:
     table = np.full((count, SIBLINGS + sides), NO_LINK, np.int64)
     for link, definition in enumerate(schema.links):
         party, own = party_link(schema, definition.source), schema.link_numbers(definition.source)
-        others = sorted(set(own) - {party}, key=lambda other: (schema.links[other].role != "payee", other))
+        others = sorted(
+            set(own) - {party, *schema.near_links}, key=lambda other: (schema.links[other].role != "payee", other)
+        )
         siblings = sides_of(schema, link)
         table[link, SIDE] = siblings.index(link)
         table[link, PARTNER] = party if link != party else next(iter(others), NO_LINK)
@@ -116,6 +119,11 @@ def link_table(schema: Schema) -> Ints:
         is_parties_own = link != party and (definition.role, definition.of) == ("identifier", "payer")
         table[link, LENT] = is_parties_own and not table[link, MONEY] and len(schema.sources) > 1
         table[link, SIBLINGS : SIBLINGS + len(siblings)] = siblings
+    for near, written in schema.near_links.items():
+        if schema.links[near].is_hint:
+            table[near, TIES] = False
+        elif written != table[written, PARTY]:
+            table[written, KEY] = near
     return table
 
 

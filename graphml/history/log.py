@@ -9,12 +9,12 @@ from graphml.history import amendments
 from graphml.history.amendments import AmendmentLog, Values
 from graphml.history.days import day_starts
 from graphml.history.events import (
-    BENIGN,
     DECLINED,
     ENTITY_LABEL,
     FIRST_OUTCOME,
     LABEL,
     LOGGED_FACT,
+    REJECTED,
     UNKNOWN,
     Amendments,
     Events,
@@ -169,7 +169,7 @@ class Log:
         self._amendment_log["values"]["kind"][first:end] = self.kind_names.encode(amended.kind)
 
     def _log_facts(self, facts: Facts) -> None:
-        if facts.channel.min() < BENIGN or facts.channel.max() >= self._channels.stop:
+        if facts.channel.min() < REJECTED or facts.channel.max() >= self._channels.stop:
             raise ValueError("a fact names an outcome that the schema lacks")
         first, end = self.fact_count, self.fact_count + len(facts.seq)
         self._fact_log, self.fact_count = with_room(self._fact_log, end), end

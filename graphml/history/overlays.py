@@ -41,17 +41,27 @@ def rewritten(history: History, rows: Ints, values: Values) -> Iterator[History]
 
 @contextmanager
 def without(history: History, rows: Ints, links: Ints) -> Iterator[History]:
-    """It reads like the same log with those cells blank."""
-    with _relinked(history, rows, links, NO_ENTITY):
+    """It reads like the same log with those cells blank, and so without the near links that they give."""
+    with _relinked(history, *_near_cells(history, rows, links), NO_ENTITY), _relinked(history, rows, links, NO_ENTITY):
         yield history.alias()
+
+
+def _near_cells(history: History, rows: Ints, links: Ints) -> tuple[Ints, Ints]:
+    near, written = np.array(list(history.schema.near_links.items()), np.int64).reshape(-1, 2).T
+    places, which = np.nonzero(links[:, None] == written)
+    return rows[places], near[which]
 
 
 @contextmanager
 def without_entities(history: History, entities: Iterable[int]) -> Iterator[History]:
     """It scores like the same log with those entities blank. Their lists stay, since no cell leads to them any more."""
+    queries, entities = HistoryQueries(history), list(entities)
     with ExitStack() as undo:
+        # Other spellings lead to a key's lists, so these have to change. That comes first, while all cells are there.
+        for entity in entities if history.schema.near_links else ():
+            undo.enter_context(_relinked(history, *_near_cells(history, *history.cells_of(entity)), NO_ENTITY))
         for entity in entities:
-            for link, rows in HistoryQueries(history).rows_by_link(entity).items():
+            for link, rows in queries.rows_by_link(entity).items():
                 column = history.entities[:, link]
                 column[rows] = NO_ENTITY
                 undo.callback(column.__setitem__, rows, entity)
@@ -74,7 +84,7 @@ def as_of(history: History, cutoff: int, until: int) -> Iterator[History]:
     """For transactions up to the time `until`, it reads like the log cut off after the seq `cutoff`."""
     first_row, facts = history.since(cutoff)
     late_rows = first_row + np.flatnonzero(history.times[first_row:] < until)
-    marks = facts["channel"] == BENIGN
+    marks = facts["channel"] <= BENIGN
     late_facts = np.flatnonzero(~marks & (facts["time"] <= until)) + history.fact_count - len(facts)
     amended = history.amendments_since(cutoff)
     amended = amended[(amended["row"] < first_row) & (history.times[amended["row"]] <= until)]
@@ -88,12 +98,9 @@ def as_of(history: History, cutoff: int, until: int) -> Iterator[History]:
     with ExitStack() as undo:
         undo.enter_context(rewritten(history, *values_before(amended)))
         if marks.any():
-            then = history.benign_at(cutoff)
-            rows, links, entities = history.hidden.T
-            shown = ~np.isin(entities, then)
-            undo.enter_context(_relinked(history, rows[shown], links[shown], entities[shown]))
-            for entity in then.tolist():
-                undo.enter_context(_relinked(history, *history.cells_of(entity), NO_ENTITY))
+            rows, entities = history.under(history.marks_at(cutoff))
+            places, links = np.nonzero(entities != history.entities[rows])
+            undo.enter_context(_relinked(history, rows[places], links, entities[places, links]))
         # No read can reach a transaction that has no links.
         places, links = np.nonzero(history.entities[late_rows] != NO_ENTITY)
         undo.enter_context(_relinked(history, late_rows[places], links, NO_ENTITY))

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from graphml.errors import InputError
 from graphml.history import layout, ledger
 from graphml.history.benign_rows import benign_rows
-from graphml.history.events import BAD, COMPLETED, LABEL, PENDING, Ints
+from graphml.history.events import BAD, COMPLETED, LABEL, NO_ENTITY, PENDING, Ints
 from graphml.history.layout import ACTIVITY, AMOUNT, AMOUNT_UNIT, LABELS, PARTNER, Index
 
 if TYPE_CHECKING:  # it loads Numba
@@ -45,7 +45,8 @@ class EntityRows:
         """A row that names the entity on several links counts once."""
         count, counted = 0, list[int]()
         for link, rows in sorted(self.by_link.items(), key=lambda each: -len(each[1])):
-            repeated = (self.source.entities(rows, counted) == self.entity).any(axis=1).sum() if counted else 0
+            others = self.source.history.entities_with_benign(rows)[:, counted] if counted else None
+            repeated = 0 if others is None else (others == self.entity).any(axis=1).sum()
             count += len(rows) - int(repeated)
             counted.append(link)
         return count
@@ -160,7 +161,8 @@ class HistoryQueries:
 
     def rows(self, entity: int, links: Collection[str] | None = None) -> EntityRows:
         """On the links named, or on any."""
-        lists = self.rows_by_link(entity) or benign_rows(self.history, entity)
+        is_benign = entity in self.history.marked.benign
+        lists = benign_rows(self.history, entity) if is_benign else self.rows_by_link(entity)
         wanted = {link: rows for link, rows in lists.items() if links is None or self.links[link].name in links}
         return EntityRows(self, entity, wanted)
 
@@ -180,8 +182,12 @@ class HistoryQueries:
         return found
 
     def entities(self, rows: Ints, links: Sequence[int] | None = None) -> Ints:
-        """[rows, links], for all links or those given. Benign entities are put back."""
+        """[rows, links], for all links or those given. Benign entities are put back.
+
+        Near links are blank, since their keys are nobody's values. `history.entities` has those that count.
+        """
         entities = self.history.entities_with_benign(rows)
+        entities[:, list(self.history.schema.near_links)] = NO_ENTITY
         return entities if links is None else entities[:, list(links)]
 
     def rows_of(self, seqs: Iterable[int]) -> Ints:

@@ -1,12 +1,17 @@
 """The graph's schema: its sources, links and outcomes, which follow from their mappings."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Literal
 
 Role = Literal["payer", "payee", "identifier"]
 
 FIRST_SOURCE = "transactions"  # what the first source is called unless its mapping names it
 NO_SOURCE = -1  # in place of a row's source, where the schema lacks it
+
+# The kinds of near link, which `graphml.identity` finds. A near link's name and type end in "~" and its kind.
+MAILBOX, DOORSTEP, CONNECTION, NETWORK = NEAR_KINDS = "mailbox", "doorstep", "connection", "network"
+KEY_ENDINGS = tuple(f"~{kind}" for kind in NEAR_KINDS)
 
 
 @dataclass(frozen=True)
@@ -35,6 +40,28 @@ class Link:
         """Its name in its own mapping."""
         return self.name.removeprefix(link_name(self.source, ""))
 
+    @property
+    def near_kind(self) -> str | None:
+        return self.type.rpartition("~")[2] if self.near else None
+
+    @property
+    def is_hint(self) -> bool:
+        """Whether strangers often share it."""
+        return self.near_kind == NETWORK
+
+    def near_link(self, kind: str) -> "Link":
+        """The link from this one's rows to the keys of its values."""
+        return Link(f"{self.name}~{kind}", key_type(self.type, kind), "identifier", self.of, self.source, self.name)
+
+
+def key_type(entity_type: str, kind: str) -> str:
+    """The type of the entities that are keys of a type's values."""
+    return f"{entity_type}~{kind}"
+
+
+def is_key_type(entity_type: str) -> bool:
+    return entity_type.endswith(KEY_ENDINGS)
+
 
 def link_name(source: str | None, key: str) -> str:
     return key if source is None else f"{source}.{key}"
@@ -59,6 +86,15 @@ class Schema:
     def written_links(self) -> tuple[Link, ...]:
         """Those that a mapping names, so without near links."""
         return tuple(link for link in self.links if link.near is None)
+
+    @cached_property
+    def near_links(self) -> dict[int, int]:
+        """By the number of each near link, that of the written link which it is derived from."""
+        numbers = {link.name: number for number, link in enumerate(self.links)}
+        return {number: numbers[link.near] for number, link in enumerate(self.links) if link.near}
+
+    def without_near_links(self) -> "Schema":
+        return replace(self, links=self.written_links)
 
     @property
     def legitimate_after(self) -> int | None:

@@ -3,15 +3,11 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from graphml.history.schema import CONNECTION, DOORSTEP, MAILBOX, NETWORK
 from graphml.humanize import listed
 from graphml.identity.connections import connection, connection_differences, network
 from graphml.identity.doorsteps import doorstep_differences, doorsteps
 from graphml.identity.mailboxes import mailbox, mailbox_differences
-
-MAILBOX, DOORSTEP, CONNECTION, NETWORK = "mailbox", "doorstep", "connection", "network"
-
-# By the kind of entity, from the closest tie.
-NEAR_KINDS = {"email": (MAILBOX,), "address": (DOORSTEP,), "ip": (CONNECTION, NETWORK)}
 
 
 class _Kind(NamedTuple):

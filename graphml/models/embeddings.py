@@ -28,7 +28,7 @@ def last_event_before(history: History, day: int) -> int:
     if cutoff < history.cutoff:
         first, facts = history.since(cutoff)
         rows = first + last_places(history.times[first:], lambda times: times < day, 1)
-        seen = last_places(facts, lambda some: (some["time"] <= day) | (some["channel"] == BENIGN), 1)
+        seen = last_places(facts, lambda some: (some["time"] <= day) | (some["channel"] <= BENIGN), 1)
         lines = history.amendments_since(cutoff)
         moved = last_places(lines, lambda some: some["moves_reads"] & (history.times[some["row"]] < day), 1)
         last = int(max([last, *history.seqs[rows], *facts["seq"][seen], *lines["seq"][moved]]))

@@ -115,7 +115,9 @@ class Model:
         encoder = ColumnEncoder(description["columns"])
         scope = Scope(mapping.source, tuple(map(tuple, description.get("kinds", ()))))
         inputs = Inputs(description["features"], encoder, encoder.as_completed(mapping), scope)
-        schema = Schema.restore(description["schema"]) if "schema" in description else mapping.graph_schema
+        schema = mapping.graph_schema.without_near_links()  # of a model from before schemas were stored
+        if "schema" in description:
+            schema = Schema.restore(description["schema"])
         shape = inputs.shape(schema)
         members = {name: _restore(name, files, shape) for name in blend.weights}
         return cls(description["name"], mapping, inputs, members, blend, description["metrics"], schema)

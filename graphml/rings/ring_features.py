@@ -30,16 +30,20 @@ class RingFeatures:
             self.rows_of[payer].append(row)
         self.receipts = Counter(self.payees)
 
-    def identifiers(self, rows: Ints | list[int], whose: str = "payer") -> set[int]:
-        links = self.parties.identifier_links[whose]
+    def identifiers(self, rows: Ints | list[int], whose: str = "payer", keys: bool = True) -> set[int]:
+        """With `keys`, also those that near links lead to."""
+        links = [at for at in self.parties.identifier_links[whose] if keys or at not in self.history.schema.near_links]
         return set(with_borrowed(self.history.index, np.asarray(rows))[:, links].ravel().tolist()) - {NO_ENTITY}
 
     @cached_property
     def _uses(self) -> dict[int, Counter[int]]:
         """Of the payers' identifiers, by link."""
         links = self.parties.identifier_links["payer"]
-        entities = with_borrowed(self.history.index, self.rows)
-        return {link: Counter(entities[:, link].tolist()) for link in links}
+        return {link: Counter(self._entities[:, link].tolist()) for link in links}
+
+    @cached_property
+    def _entities(self) -> Ints:
+        return with_borrowed(self.history.index, self.rows)
 
     @cached_property
     def link_of(self) -> dict[int, int]:
@@ -58,7 +62,17 @@ class RingFeatures:
         for payer, rows in self.rows_of.items():
             for entity in self.identifiers(rows) & self.link_of.keys():
                 users[entity].add(payer)
-        return {entity: payers for entity, payers in users.items() if len(payers) > 1}
+        shared = {entity: payers for entity, payers in users.items() if len(payers) > 1}
+        return {entity: payers for entity, payers in shared.items() if not self._repeats_closer(entity, shared)}
+
+    def _repeats_closer(self, key: int, shared: dict[int, set[int]]) -> bool:
+        """Whether it is a key, and its payers all share one of its values or a closer key."""
+        near, link = self.history.schema.near_links, self.link_of[key]
+        if link not in near:
+            return False
+        closer = [near[link], *(each for each in near if each < link and near[each] == near[link])]
+        within = np.unique(self._entities[self._entities[:, link] == key][:, closer]).tolist()
+        return any(shared.get(each, set()) >= shared[key] for each in within)
 
     @cached_property
     def tied(self) -> set[int]:
@@ -80,8 +94,8 @@ class RingFeatures:
         """The share of identifiers on the ring's transactions that their payers, of those with a past, had not had."""
         new: list[bool] = []
         for payer, past in self.pasts.items():
-            usual = self.identifiers(past)
-            new += [entity not in usual for row in self.rows_of[payer] for entity in self.identifiers([row])]
+            usual, rows = self.identifiers(past), self.rows_of[payer]
+            new += [entity not in usual for row in rows for entity in self.identifiers([row], keys=False)]
         return sum(new) / max(len(new), 1)
 
     @cached_property

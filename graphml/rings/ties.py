@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 
 from graphml.clock import DAY
 from graphml.history.borrowing import borrowing_rows, with_borrowed
-from graphml.history.events import BAD, UNKNOWN, Floats, Ints
+from graphml.history.events import BAD, NO_ENTITY, UNKNOWN, Floats, Ints
 from graphml.history.index import History
-from graphml.history.layout import HUB_TRANSACTIONS, LENT
+from graphml.history.layout import HUB_TRANSACTIONS, KEY, LENT, NO_LINK
 from graphml.history.nearby import Cells, Neighbours, find_neighbours, hub_cells
 from graphml.history.queries import HistoryQueries
 from graphml.history.schema import Link, Schema
@@ -33,6 +33,7 @@ class TieKind(NamedTuple):
 
 KINDS = {
     "identifier": TieKind(2.0, 30, 1.0, 0.5),
+    "hint": TieKind(1.0, 14, 1.0, 0.6),
     "payer": TieKind(1.0, 14, 0.3, 0.0),
     "payee": TieKind(1.0, 14, 1.0, 0.4),
     # Money passes through an account quickly, and a longer memory welds its schemes together.
@@ -41,6 +42,8 @@ KINDS = {
 
 
 def kind_of(schema: Schema, link: Link) -> str:
+    if link.is_hint:
+        return "hint"
     roles = {other.role for other in schema.links if other.type == link.type}
     return "account" if {"payer", "payee"} <= roles else link.role
 
@@ -72,6 +75,7 @@ class RowLookup:
         links = history.schema.links
         self._kinds = np.array([KINDS[kind_of(history.schema, link)] for link in links])
         self._direction = np.array([{"payee": 1, "payer": -1, "identifier": 0}[link.role] for link in links])
+        self._is_hint = np.array([link.is_hint for link in links], np.bool_)
 
     def load(self, rows: Iterable[int]) -> None:
         new = np.array(sorted(set(rows).difference(self.statuses)), np.int64)
@@ -96,10 +100,16 @@ class RowLookup:
 
     def ties(self, rows: Iterable[int]) -> Ties:
         history, ordered = self.history, np.array(sorted(rows), np.int64)
-        near = find_neighbours(history.index, ordered, self._hubs(ordered), EACH_WAY, LONG_MEMORY, self.until)
+        entities = with_borrowed(history.index, ordered)
+        skipped = self._hubs(ordered, entities)
+        # A key has its values' rows too, which would otherwise be tied twice.
+        (written,) = np.nonzero(history.index.links[:, KEY] != NO_LINK)
+        keys = history.index.links[written, KEY]
+        skipped[:, written] |= (entities[:, keys] != NO_ENTITY) & ~skipped[:, keys]
+        near = find_neighbours(history.index, ordered, skipped, EACH_WAY, LONG_MEMORY, self.until)
         gap = history.times[near.other] - history.times[near.row]
         kept = np.abs(gap) <= RING_MEMORY
-        far = ~kept & (self._direction[near.link] == 0)
+        far = ~kept & (self._direction[near.link] == 0) & ~self._is_hint[near.link]
         kept[far] = self._returns(Neighbours._make(column[far] for column in near))
         near, days, far = Neighbours._make(column[kept] for column in near), gap[kept] / DAY, far[kept]
 
@@ -121,17 +131,27 @@ class RowLookup:
         concentrated = 1 + suspicious >= np.where(only_takes, KINDS["payee"].concentration, concentration) * whole
         rivals = suspicious + honest * unsuspicious + np.bincount(use, closeness * far)[use]
         weight = strength * sure * concentrated * closeness / (1 + rivals)
-        entity = with_borrowed(history.index, ordered)[ordered.searchsorted(near.row), near.link]
+        weight[self._tied_closer(near)] = 0
+        entity = entities[ordered.searchsorted(near.row), near.link]
         return Ties(near.row, near.link, entity, near.other, recent / whole, suspicious / whole, weight)
 
     def in_a_ring(self, rows: Ints) -> NDArray[np.bool_]:
         seqs = self.history.seqs[rows]
         return np.isin(seqs, np.fromiter(self.store.ringed(np.unique(seqs).tolist()), np.int64))
 
-    def _hubs(self, rows: Ints) -> Cells:
+    def _tied_closer(self, near: Neighbours) -> NDArray[np.bool_]:
+        """The hints between two rows that share the value itself, or its closer key."""
+        is_hint, links = self._is_hint[near.link], self.history.schema.links
+        if not is_hint.any():
+            return is_hint
+        written = np.array([self.history.schema.near_links.get(link, link) for link in range(len(links))])
+        pairs = (near.row * len(self.history) + near.other) * len(links) + written[near.link]
+        return is_hint & np.isin(pairs, pairs[~is_hint])
+
+    def _hubs(self, rows: Ints, entities: Ints) -> Cells:
         """An entity that suspects alone have made so busy, such as a card tester's device, is none."""
         history = self.history
-        hubs, entities = hub_cells(history.index, rows), with_borrowed(history.index, rows)
+        hubs = hub_cells(history.index, rows)
         days: dict[tuple[int, int, int], list[int]] = defaultdict(list)
         for at, link in np.argwhere(hubs).tolist():
             days[entities.item(at, link), link, history.days.item(rows[at])].append(at)

@@ -29,7 +29,7 @@ def export_transactions(actor: User | None, params: TableParams) -> HttpResponse
         raise InputError(
             f"These are {len(table):,} transactions, and an export holds {MOST_EXPORTED:,}. Choose a shorter period."
         )
-    links = [link.name for link in table.schema.links]
+    links = [link.name for link in table.schema.written_links]
     rows = [
         [
             *(entry.id, entry.time, entry.amount, entry.currency),

@@ -14,6 +14,7 @@ from accounts.roles import Permission, require
 from graphml import humanize
 from graphml.results import COMPLETED, DECLINED, PENDING
 from investigations.graph.collapse import CollapsedNodes
+from investigations.graph.near_edges import near_edges
 from investigations.graph.node_labels import count_by_type, describe_nodes, node_id
 from investigations.graph.params import GraphParams
 from investigations.graph.path_descriptions import Route, describe_route
@@ -41,6 +42,7 @@ _SUMMARY = {
     "pending_amount": pl.col("amount").filter("pending").sum().round(2),
     "outside": pl.col("layer").min() > 0,
 }
+_EDGE_SUMMARY = _SUMMARY | {"amount": _MOVED, "attempts": (~pl.col("completed") & ~pl.col("pending")).sum()}
 
 
 def render_graph(actor: User | None, params: GraphParams) -> dict[str, Any]:
@@ -58,7 +60,10 @@ def render_graph(actor: User | None, params: GraphParams) -> dict[str, Any]:
     everything = _nodes(ties, collapsed, ids)
     nodes = [node for node in everything if node["id"] not in params.hide]
     describe_nodes(nodes, subgraph, labelled)
-    edges = _edges(ties, {node["id"] for node in nodes})
+    drawn = {node["id"] for node in nodes}
+    edges = _edges(ties, drawn)
+    with_tucked = ids | {node: ids[owner] for node, owner in collapsed.owner_of.items()}
+    edges += near_edges(subgraph.near_ties, with_tucked, drawn, _EDGE_SUMMARY)
     _set_aside_minor(edges, len(nodes))
     return {
         "format": FORMAT,
@@ -98,12 +103,20 @@ def _fold(subgraph: Subgraph, labelled: set[int]) -> CollapsedNodes:
     weight = (pl.col("amount").abs() * (1 + pl.col("fraud"))).sum()
     collapsed = CollapsedNodes(subgraph.types, dict(ends.group_by("value").agg(weight).iter_rows()))
     always = set(sorted(labelled)[:MOST_KEPT_FOR_FRAUD])
-    distinct = subgraph.ties.select("layer", "source", "target", "money").unique()
+    # Whoever uses a value that is alike to another is folded as if they shared that one.
+    alike = subgraph.near_ties.with_columns(
+        target="first", layer=pl.max_horizontal("layer", pl.col("first").replace_strict(_first_layers(subgraph)))
+    )
+    distinct = pl.concat(each.select("layer", "source", "target", "money") for each in (subgraph.ties, alike)).unique()
     for number, layer in enumerate(subgraph.layers):
         if len(layer.rows):
             ties = distinct.filter(layer=number).drop("layer")
             collapsed.add(ties.iter_rows(), layer.kept | always, layer.opened)
     return collapsed
+
+
+def _first_layers(subgraph: Subgraph) -> dict[int, int]:
+    return dict(subgraph.ties.group_by("target").agg(pl.col("layer").min()).iter_rows())
 
 
 def _drawn_ids(collapsed: CollapsedNodes) -> dict[int, str]:
@@ -156,7 +169,7 @@ def _edges(ties: pl.DataFrame, drawn: set[str]) -> list[Element]:
     edges = (
         between.unique(["start", "end", "money", "row"], maintain_order=True)
         .group_by("start", "end", "money")
-        .agg(**_SUMMARY, amount=_MOVED, attempts=(~pl.col("completed") & ~pl.col("pending")).sum())
+        .agg(**_EDGE_SUMMARY)
         .with_columns(id=_EDGE_ID, kind=_KIND, minor=False)
     )
     return edges.drop("money").rename({"start": "source", "end": "target"}).sort("id").to_dicts()

@@ -10,6 +10,7 @@ from graphml.history.queries import HistoryQueries
 from investigations.graph.edges import edges_of, parties, payers, types_of
 from investigations.graph.follow_money import Trail, follow_money, payments_among
 from investigations.graph.history_queries import history_queries
+from investigations.graph.near_edges import near_pairs, near_ties, rows_alike
 from investigations.graph.params import GraphParams
 from investigations.graph.paths import Path, find_path
 from investigations.graph.scope import ResolvedScope, fraud_among, resolve_scope, risks
@@ -34,6 +35,7 @@ class Subgraph:
     layers: list[Layer]
     transactions: pl.DataFrame  # by time: row, layer, seq, time, payer, payee, amount, completed, pending, risk, fraud
     ties: pl.DataFrame  # source, target and money, with the columns of their transaction
+    near_ties: pl.DataFrame  # the ties to values that are alike to an earlier one, with that `first` and `near_kind`
     types: dict[int, str]
     benign: set[int]
     total: int  # how many transactions the scope has, of which the first layer may hold only the newest
@@ -62,6 +64,8 @@ def build_subgraph(params: GraphParams) -> Subgraph:
         for entity in params.expand:
             rows = queries.rows(entity).newest(OF_AN_ENTITY + len(_all(layers)))
             layers.append(Layer(rows[~np.isin(rows, _all(layers))][-OF_AN_ENTITY:], {entity}, entity))
+        for entity in (*(focus if scope.seqs is None else ()), *params.expand):
+            layers.append(Layer(rows_alike(queries, entity), {entity}))
         if params.path:
             path = find_path(queries, _all(layers), params.path[0], params.path[1], benign)
             layers.append(Layer(np.array(path.rows, np.int64), set(path.nodes)))
@@ -85,11 +89,13 @@ def build_subgraph(params: GraphParams) -> Subgraph:
             }
         ).sort("time", "row")
         ties = pl.DataFrame(edges_of(queries, rows)._asdict()).unique()
-        types = types_of(queries, rows)
+        types, pairs = types_of(queries, rows), near_pairs(queries, rows)
     seqs = transactions["seq"]
     transactions = transactions.with_columns(risk=risks(seqs), fraud=seqs.is_in(list(fraud_among(seqs))))
     ties = ties.join(transactions, on="row").sort("time", "row", "target", "source")
-    return Subgraph(scope, layers, transactions, ties, types, benign, total, taken_back, path, trail)
+    return Subgraph(
+        scope, layers, transactions, ties, near_ties(ties, pairs), types, benign, total, taken_back, path, trail
+    )
 
 
 def _all(layers: list[Layer]) -> Ints:

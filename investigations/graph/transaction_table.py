@@ -32,7 +32,7 @@ class TransactionTable(Sequence[ActivityRow]):
         self._ascending: Ints | None = None  # seqs. An entity's, by time, are read a page at a time instead
         with history_queries() as queries:
             self.schema = queries.history.schema
-            names = [link.name for link in queries.links]
+            names = [link.name for link in self.schema.written_links]
             if params.link and params.link not in names:
                 raise InputError(f"The mapping has no link named {params.link!r}. Its links are: {', '.join(names)}.")
             if self.scope.seqs is None and not params.other and params.sort in ("review", "time", "-time"):

@@ -13,7 +13,7 @@ from investigations.rings.amendments import AmendedRows, amendments_between, nee
 from investigations.transactions import voided_among
 from scoring.db.bulk_sql import among
 from scoring.decisions.amount_limit import OVER_LIMIT
-from scoring.events.benign import BENIGN
+from scoring.events import marks as mark_facts
 from scoring.models import LABEL, Answer, Fact, Score, Transaction
 from scoring.registry.trained_models import RECENT
 
@@ -97,7 +97,7 @@ def read_changeset(start: CursorPosition, stop: CursorPosition, is_partial: bool
                     in_alerts.add(seq)
     suspicious = held | {seq for seq, probability in score_of.items() if probability >= stop.threshold}
     labelled, frauds = _labels(start, stop)
-    marks = _facts(start, stop).filter(name=BENIGN).values_list("entity", flat=True)
+    marks = _facts(start, stop).filter(name__in=mark_facts.CHANNELS).values_list("entity", flat=True)
     return Changeset(
         *(stop.last_score, stop.threshold, to_micros(stop.now), to_micros(stop.now - RECENT), is_partial),
         scores=score_of,

@@ -8,6 +8,7 @@ from graphml.expressions.columns import Column
 from graphml.expressions.values import Texts
 from graphml.history.events import NO_ENTITY, RESULTS, Events, Transactions
 from graphml.history.schema import Schema, link_name
+from scoring.events.near_keys import add_near_links
 
 
 class Arrival(NamedTuple):
@@ -23,6 +24,7 @@ class Arrival(NamedTuple):
 
     def events(self, schema: Schema) -> Events:
         entities = np.array([[row.get(link.name, NO_ENTITY) for link in schema.links] for row in self.links.values()])
+        add_near_links(schema, entities)
         results = np.array([RESULTS[result] for result in self.columns["result"]])
         seqs, times, amounts = map(np.array, (list(self.links), self.columns["time"], self.columns["base_amount"]))
         return Events(Transactions(seqs, times, amounts, results, entities, schema.source_number(self.source)))

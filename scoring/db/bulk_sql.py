@@ -156,6 +156,14 @@ def text_table(texts: list[str]) -> tuple[str, str]:
     return "json_each(%s) AS listed", json.dumps(texts)
 
 
+def join_newest(table: str, alias: str, condition: str, most: int) -> str:
+    """SQL that joins each row before it to the few rows of a table with the highest ids that meet a condition."""
+    newest = f"FROM {table} WHERE {condition} ORDER BY id DESC LIMIT {most}"
+    if connection.vendor == "postgresql":
+        return f"CROSS JOIN LATERAL (SELECT * {newest}) {alias}"
+    return f"CROSS JOIN {table} {alias} ON {alias}.id IN (SELECT id {newest})"
+
+
 def for_update() -> str:
     """SQL that locks the rows read. In SQLite, a transaction has the whole database to itself."""
     return " FOR UPDATE" if connection.vendor == "postgresql" else ""

@@ -18,7 +18,8 @@ from graphml.history.events import Amendments, Events, Facts, Floats, Ints, Tran
 from graphml.history.schema import NO_SOURCE, Schema
 from scoring.db import bulk_sql
 from scoring.events.amendments import REMAPPING
-from scoring.events.benign import BENIGN
+from scoring.events.marks import CHANNELS
+from scoring.events.near_keys import add_near_links
 from scoring.events.precedence import UNDOING
 from scoring.models import FIRST_SOURCE
 
@@ -122,7 +123,9 @@ def _given_values(
     links = json.loads(f"[{','.join(texts)}]")
     entities = np.empty((len(texts), len(schema.links)), np.int64)
     for place, link in enumerate(schema.links):
-        entities[:, place] = [row.get(link.name, events.NO_ENTITY) for row in links]
+        if not link.near:
+            entities[:, place] = [row.get(link.name, events.NO_ENTITY) for row in links]
+    add_near_links(schema, entities)
     kinds = _kinds(schema, sources, features)
     return _Values(np.array(amount, np.float64), np.array(result, np.int8), np.array(voided, np.bool_), entities, kinds)
 
@@ -137,7 +140,8 @@ def _kinds(schema: Schema, sources: list[int], features: list[str | None]) -> li
 
 def _read_facts(schema: Schema, span: Span) -> Facts:
     channels = events.channels_by_name(schema.outcomes)
-    on_entity = f"CASE name WHEN '{BENIGN}' THEN {events.BENIGN} ELSE {events.ENTITY_LABEL} END"
+    marks = " ".join(f"WHEN '{name}' THEN {channel}" for name, channel in CHANNELS.items())
+    on_entity = f"CASE name {marks} ELSE {events.ENTITY_LABEL} END"
     on_row = f"CASE name {' '.join(f'WHEN %s THEN {channel}' for channel in channels.values())} ELSE {UNMAPPED} END"
     sql = (
         f"SELECT seq, {bulk_sql.micros('known_at')}, CASE WHEN entity_id IS NULL THEN {on_row} ELSE {on_entity} END, "

@@ -12,6 +12,7 @@ from scoring.events.comparison import Rows, WritePlan, find_stored
 from scoring.events.entities import store_entities
 from scoring.events.facts import FACT_TYPES, append_facts, unseen_facts
 from scoring.events.log import LockedLog
+from scoring.events.near_keys import Value, keyed_types, store_keys
 from scoring.models import Fact, MappingVersion, Transaction
 from scoring.sources.mappings import mapping_of
 
@@ -31,6 +32,7 @@ class TransactionWriter:
         links = mapping_of(version).graph_schema.written_links
         self._types = {link.name: link.type for link in links}
         self._columns = {link.name: f"entity:{link.key}" for link in links}  # under which rows bring them
+        self.keyed_types = keyed_types()
 
     def write(self, log: LockedLog, rows: Rows, plan: WritePlan) -> dict[int, Links]:
         """Carry out a plan for the log as it stands. Returns, by seq, the links that were looked up for new rows.
@@ -113,6 +115,9 @@ class TransactionWriter:
             for link, value in row.items():
                 values[self._types[link]].add(value)
         ids = store_entities(values)
+        if self.keyed_types:
+            used = ((self._types[link], value) for row in named for link, value in row.items())
+            store_keys(self.keyed_types, (Value(ids[kind][value], kind, value) for kind, value in dict.fromkeys(used)))
         return [{link: ids[self._types[link]][value] for link, value in row.items()} for row in named]
 
     def _with_ids(self, values: Values, links: Links) -> Values:

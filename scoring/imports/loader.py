@@ -39,7 +39,7 @@ class FileLoader:
         def report() -> None:
             progress(f"Storing {file.name}", done / file.height)
 
-        links = stored_links(file, self.mapping.graph_schema.written_links, report)
+        links = stored_links(file, self.mapping.graph_schema.written_links, writer.keyed_types, report)
         for (batch, facts), entities in zip(file.batches(), links, strict=True):
             left_out: list[int] = []
             for rows in write_chunks(batch.with_columns(entities=entities)):

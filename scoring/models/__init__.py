@@ -7,6 +7,7 @@ from scoring.models.feed import *
 from scoring.models.imports import *
 from scoring.models.live import *
 from scoring.models.named_lists import *
+from scoring.models.near_links import *
 from scoring.models.profiles import *
 from scoring.models.pulls import *
 from scoring.models.registry import *

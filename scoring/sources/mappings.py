@@ -13,6 +13,8 @@ from graphml.data.mapping_parts import MAX_OUTCOMES
 from graphml.errors import InputError
 from graphml.history import schema
 from scoring.db import bulk_sql
+from scoring.events.log import locked_log
+from scoring.events.near_keys import fill_in_keys, near_kinds_by_link
 from scoring.models import FIRST_SOURCE, MappingVersion, Source, SourceRef, Transaction, source_pk
 from scoring.sources.names import NAME_A_SOURCE, NEW_SOURCE, as_stored, source_of
 
@@ -116,11 +118,26 @@ def save_mapping(actor: User | None, mapping: Mapping, feature_columns: Iterable
         if version and mapping.currency and not mapping_of(version).currency:
             _name_currency(source, mapping.currency.base)
         if version is None or mapping_of(version) != mapping:
+            turned_on = _near_links_turned_on(source, mapping)
             version = MappingVersion.objects.create(source=source, content=mapping.model_dump(mode="json"))
             audit.record(actor, "mapping.saved", version, **({"changes": changed} if changed else {}))
+            if turned_on:
+                with locked_log():
+                    fill_in_keys(turned_on)
         version.feature_columns, version.loose_columns = columns, loose
         version.save(update_fields=["feature_columns", "loose_columns"])
     return version
+
+
+def _near_links_turned_on(source: Source, mapping: Mapping) -> dict[schema.Link, set[str]]:
+    """Those that a new version gives to links which stored rows may have."""
+    earlier = list(map(mapping_of, MappingVersion.objects.filter(source=source)))
+    had = near_kinds_by_link(earlier)
+    return {
+        link: kinds
+        for link, kinds in near_kinds_by_link([mapping]).items()
+        if not kinds <= had.get(link, set()) and any(link.key in each.entities for each in earlier)
+    }
 
 
 def _check_beside_others(mapping: Mapping, source: int) -> None:

@@ -8,7 +8,7 @@ from graphml.data.cards import display_value
 from graphml.explain.methods import AttributionMethod
 from investigations.explanations import MOST_DISCOUNTED
 from investigations.serializer_fields import IdField
-from scoring.events.benign import LONGEST_REASON
+from scoring.events.marks import LONGEST_REASON
 from scoring.models import Fact
 
 

@@ -4,6 +4,7 @@ from typing import Any
 
 from rest_framework import serializers as s
 
+from investigations.api.serializers.near_links import AlikePairSerializer
 from investigations.serializer_fields import IdField
 
 
@@ -39,12 +40,14 @@ class GraphNodeSerializer(_Element):
 
 
 class GraphEdgeSerializer(_Element):
-    kind = s.CharField(help_text="money or uses")
+    kind = s.CharField(help_text="money, uses or near")
     source = s.CharField()  # type: ignore[assignment]
     target = s.CharField()
     amount = s.FloatField(help_text="Of the completed transactions, in the base currency.")
     attempts = s.IntegerField()
     minor = s.BooleanField(help_text="Pages draw it only when one of its ends is chosen.")
+    alike = AlikePairSerializer(many=True, required=False, help_text="Of a near link: the values, and why.")
+    more_alike = s.IntegerField(required=False, help_text="How many more pairs it stands for.")
 
 
 class GraphRouteSerializer(s.Serializer[Any]):

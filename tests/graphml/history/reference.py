@@ -293,13 +293,18 @@ class Reference:
             link
             for link, each in enumerate(self.links)
             if each.role != "payee" or self.payer_by(link) in self.sides(link)
+            if not each.name.endswith("~network")
         ]
 
     def cluster(self, row):
         time, payer, members, visited = row.time, self.payer_on(row), [], []
 
+        def has_key(other, link):
+            keys = [at for at in self.tying_links() if self.links[at].near == self.links[link].name]
+            return link != self.payer_by(link) and any(self.entity(other, at) != -1 for at in keys)
+
         def admit(other, links=None):
-            for link in links or self.tying_links():
+            for link in links or [each for each in self.tying_links() if not has_key(other, each)]:
                 if self.entity(other, link) not in [-1, *(entity for entity, _ in members)] and len(members) < 40:
                     members.append((self.entity(other, link), link))
 

@@ -4,9 +4,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from graphml.data.entities import read_entities
+from graphml.history.schema import CONNECTION, DOORSTEP, MAILBOX, NETWORK
 from graphml.identity import doorsteps as module
 from graphml.identity.doorsteps import MOST_CANDIDATES, doorsteps
-from graphml.identity.kinds import CONNECTION, DOORSTEP, MAILBOX, NETWORK, keys_of, own_key, why_alike
+from graphml.identity.kinds import keys_of, own_key, why_alike
 
 TYPES = {MAILBOX: "email", DOORSTEP: "address", CONNECTION: "ip", NETWORK: "ip"}
 

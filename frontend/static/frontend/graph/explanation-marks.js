@@ -2,7 +2,7 @@
 // the payer or payee marks the payment's arrow, and a link to an identifier marks the line that leads to it.
 
 export function edgeOf(canvas, { transaction, entity }) {
-  const edges = canvas.nodeOf(entity).connectedEdges().filter((edge) => edge.data("transactions").includes(transaction));
+  const edges = canvas.nodeOf(entity).connectedEdges("[kind != 'near']").filter((edge) => edge.data("transactions").includes(transaction));
   return edges.filter("[kind = 'money']")[0] ?? edges[0];
 }
 

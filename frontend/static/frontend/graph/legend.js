@@ -53,6 +53,7 @@ export async function legendOf({ cy, container, drawing }) {
     ["edge[kind = 'money'][fraud > 0]", `${FRAUD_SIGN} Fraud`, 26, arrow("danger")],
     ["edge[?onlyAttempted]", "Attempt", 26, arrow("money", `stroke-dasharray="1.5 2"`)],
     ["edge[kind = 'uses']", "Used", 26, line("uses")],
+    ["edge[kind = 'near']", "Alike", 26, line("warn", `stroke-dasharray="9 3 2 3"`)],
     ["edge.marked", "Behind the score", 28, glow + line("money")],
     ["edge[?outside]", "Other activity", 26, line("money", `stroke-dasharray="5 4"`)],
   ];

@@ -5,6 +5,7 @@ import { Graph, part } from "./graph.js";
 import { offerSnapshots } from "./export.js";
 import { entityOf } from "./tools.js";
 import { keyboardNavigator } from "./keyboard.js";
+import { offerRejection } from "./near-links.js";
 import { describe } from "./text.js";
 
 const RELABEL_AFTER_MS = 80;
@@ -121,6 +122,11 @@ if (part("find")) {
 }
 offerSnapshots(part("snapshot"), panel.dataset.save, canvas, params, (saved) => {
   graph.showDetail(element("a", { href: saved.url, textContent: "The snapshot" }), ` is saved to case ${saved.case}.`);
+});
+offerRejection(part("reject"), async (entity) => {
+  await graph.load();
+  const href = panel.dataset.entity.replace(/0\/$/, `${entity}/#near-links`);
+  graph.showDetail("The near link is rejected. ", element("a", { href, textContent: "The value’s page" }), " can undo that.");
 });
 
 await graph.load();

@@ -76,6 +76,7 @@ export function graphStyle(container) {
     "edge[kind = 'money'][fraud > 0]": { ...inked("danger"), color: colour("danger") },
     "edge[?outside], edge[?onlyAttempted]": { "line-style": "dashed", "line-dash-pattern": [5, 4] },
     "edge[?onlyAttempted]": { "line-style": "dotted", "target-arrow-fill": "hollow" },
+    "edge[kind = 'near']": { ...inked("warn"), color: colour("warn"), width: 2, "line-style": "dashed", "line-dash-pattern": [9, 3, 2, 3] },
     "edge.numbered": { label: "data(number)" },
     "edge.labelled, edge.near": { label: "data(label)" },
     "edge.minor": { display: "none" },

@@ -83,6 +83,11 @@ export function describe(each, canvas) {
   const made = count(data.made, "transaction");
   const risk = [data.risk !== null && `top score ${percent(data.risk)}`, data.fraud && `${number(data.fraud)} known fraud`];
   const pending = data.pending && `${money(data.pending_amount)} pending`;
+  if (data.kind === "near") {
+    const [{ kind, names, why }, others] = [data.alike[0], data.alike.length - 1 + data.more_alike];
+    const rest = others ? ` This line stands for ${count(others, "more such pair")}.` : "";
+    return [`Same ${kind}: ${names.join(" and ")}`, why + rest];
+  }
   if (each.isEdge()) {
     const [from, to] = [each.source(), each.target()].map((end) => titleOf(end.data()));
     const paying = data.onlyAttempted ? "tried to pay" : data.onlyPending ? "has a payment pending to" : "paid";

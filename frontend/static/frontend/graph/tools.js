@@ -1,6 +1,7 @@
 // What the graph's buttons and keys do. A tool with `when` is offered only while that holds.
 import { arrange } from "./layout.js";
 import { edgeOf } from "./explanation-marks.js";
+import { askToReject } from "./near-links.js";
 import { download, exportPicture } from "./export.js";
 
 const AT_A_TIME = 12; // of a group's members, or of a party's own identifiers
@@ -54,6 +55,10 @@ export function toolsOf(graph) {
         const detail = entityOf(each) ? { entity: entityOf(each) } : { links };
         document.dispatchEvent(new CustomEvent("ringtrace:discount", { detail }));
       },
+    },
+    reject: {
+      when: () => graph.chosen?.data("kind") === "near",
+      run: (edge) => askToReject(document.getElementById("graph-reject"), edge),
     },
     rows: {
       when: () => document.getElementById("transactions") && (graph.chosen || canvas.drawing.route),
