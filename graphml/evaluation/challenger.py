@@ -23,7 +23,8 @@ def compare_scores(history: History, rows: Ints, challenger: Floats, live: Float
     if not len(rows):
         return undecided("no transaction is newer than those that the two were fitted on")
     days, times = history.days[rows], history.times[rows]
-    labels = history.labels(rows, END_OF_TIME, matured_by=history.now())
+    source = history.schema.sources[history.sources[rows[0]]]
+    labels = history.labels(rows, END_OF_TIME, matured_by=history.now_of(source.name))
     fraud = labels == BAD
     losses = np.where(fraud & (history.results[rows] != DECLINED), np.abs(HistoryQueries(history).amounts(rows)), 0)
     scores = {"challenger": challenger, "live": live}

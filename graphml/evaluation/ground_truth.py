@@ -25,7 +25,8 @@ def final_labels(dataset: Dataset, rows: Ints) -> Ints:
     history = dataset.history
     stated = history.labels(rows, END_OF_TIME, matured_by=-END_OF_TIME)
     undated = dataset.undated_labels[rows]
-    matured = history.labels(rows, END_OF_TIME, matured_by=history.now())
+    source = history.schema.sources[history.sources[rows[0]]].name if len(rows) else None
+    matured = history.labels(rows, END_OF_TIME, matured_by=history.now_of(source))
     return np.where((stated == UNKNOWN) & (undated != UNKNOWN), undated, matured)
 
 

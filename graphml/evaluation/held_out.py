@@ -24,7 +24,8 @@ MOST_ROWS = 100_000
 
 def held_out_rows(history: History, last_fitted: int, source: str | None = None) -> Ints:
     """A source's rows after the fit, in log order. Of too many, the oldest whole days, which have the most labels."""
-    rows = np.flatnonzero((history.times > last_fitted) & (history.times <= history.now()) & ~history.voided)
+    now = history.now_of(source)
+    rows = np.flatnonzero((history.times > last_fitted) & (history.times <= now) & ~history.voided)
     rows = rows[history.is_of(source, rows)]
     if len(rows) <= MOST_ROWS:
         return rows

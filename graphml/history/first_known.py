@@ -107,9 +107,11 @@ def _amended(
 
 
 def _is_prompt(history: History, lines: AmendmentLog) -> NDArray[np.bool_]:
-    """An amendment's time is that of the newest transaction before it in the log, so that old exports work."""
+    """An amendment's time is that of its source's newest row before it in the log, so that old exports work."""
     times = history.times
     tells_time = ~history.voided & (times <= history.now() + FUTURE_TOLERANCE)
-    clock = np.maximum.accumulate(np.where(tells_time, times, times.min()))
-    came_at = clock[np.searchsorted(history.seqs, lines["seq"]) - 1]
+    sources, came_at = history.sources[lines["row"]], np.empty(len(lines), np.int64)
+    for source in np.unique(sources):
+        clock = np.maximum.accumulate(np.where(tells_time & (history.sources == source), times, times.min()))
+        came_at[sources == source] = clock[np.searchsorted(history.seqs, lines["seq"][sources == source]) - 1]
     return np.asarray(came_at <= times[lines["row"]] + RESULT_DELAY)

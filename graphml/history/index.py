@@ -52,9 +52,14 @@ class History(IndexedLog):
     def now(self, before: int | None = None) -> int:
         """The data's own "now", as it was before a time. With no transaction that tells it, it is 0."""
         times = self._newest if before is None else self.times[(self.times < before) & ~self.voided]
-        wall = wall_now()
-        newest = _newest_of(times[times <= wall + FUTURE_TOLERANCE])
-        return data_now(newest[::-1].tolist(), wall) if len(newest) else 0
+        return _now_of(times)
+
+    def now_of(self, source: str | None, before: int | None = None) -> int:
+        """As `now`, by one source's rows. Its labels mature by this: another may run ahead."""
+        is_own = self.is_of(source)
+        if is_own.all():
+            return self.now(before)
+        return _now_of(self.times[is_own & ~self.voided & (before is None or self.times < before)])
 
     def labels(self, rows: Ints, known_by: int, matured_by: int | None = None) -> Ints:
         """Each row's label. `legitimate_after` runs on transaction time, so it may be given an earlier clock."""
@@ -279,6 +284,12 @@ class History(IndexedLog):
     def _note_hidden(self, rows: Ints, links: Ints) -> None:
         if len(rows):
             self.hidden = np.concatenate((self.hidden, np.column_stack((rows, links, self.entities[rows, links]))))
+
+
+def _now_of(times: Ints) -> int:
+    wall = wall_now()
+    newest = _newest_of(times[times <= wall + FUTURE_TOLERANCE])
+    return data_now(newest[::-1].tolist(), wall) if len(newest) else 0
 
 
 def _newest_of(times: Ints) -> Ints:

@@ -99,7 +99,7 @@ def _choices(history: History, source: str | None, rows: Ints, known_by: int) ->
     """The rows that are old enough for either label, and all that could be fitted at a pinch."""
     times, wait = history.times, history.schema.source(source).legitimate_after
     # An export says nothing of chargebacks after its end, however long ago that is.
-    matured_by = history.now(before=known_by)
+    matured_by = history.now_of(source, before=known_by)
     labels = history.labels(rows, known_by, matured_by)
     known, fraud = labels != UNKNOWN, labels == BAD
     if wait is None:

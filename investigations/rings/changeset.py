@@ -3,6 +3,8 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
+from functools import reduce
+from operator import or_
 from typing import Any, NamedTuple
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
@@ -14,7 +16,8 @@ from investigations.transactions import voided_among
 from scoring.db.bulk_sql import among
 from scoring.decisions.amount_limit import OVER_LIMIT
 from scoring.events import marks as mark_facts
-from scoring.models import LABEL, Answer, Fact, Score, Transaction
+from scoring.events.clock import newest_time_of
+from scoring.models import LABEL, Answer, Fact, Score, Source, Transaction
 from scoring.registry.trained_models import RECENT
 
 SCORES_PER_STEP = 100_000
@@ -151,7 +154,10 @@ def _facts(start: CursorPosition, stop: CursorPosition) -> QuerySet[Fact]:
 def _crossing(start: CursorPosition, stop: CursorPosition) -> QuerySet[Score]:
     """The recent scores that lie between the two thresholds."""
     low, high = sorted((start.threshold, stop.threshold))
-    recent = Transaction.objects.filter(time__gte=stop.now - RECENT)
+    # Each source has its own last days, so that one that runs ahead hides no other's scores.
+    starts = {each.pk: min(stop.now, newest_time_of(each) or stop.now) - RECENT for each in Source.objects.all()}
+    is_recent = reduce(or_, (Q(source=pk, time__gte=start) for pk, start in starts.items()), Q())
+    recent = Transaction.objects.filter(is_recent, time__gte=min(starts.values(), default=stop.now))
     return Score.objects.filter(transaction__in=recent, probability__gte=low, probability__lt=high)
 
 

@@ -13,11 +13,12 @@ from monitoring.models import Notice
 from monitoring.notices.by_source import about, key_of, page_of
 from monitoring.notices.inbox import send_notices, to_admins, withdraw
 from scoring.decisions.thresholds import overdue_calibration
-from scoring.models import Answer, Pull, Source
+from scoring.models import Answer, Pull, Source, Transaction
 from scoring.outbound.webhook import current_webhook
 from scoring.registry.trained_models import files_problem, live_model
 
 PATIENCE = timedelta(hours=1)  # for a recalibration that only waits for a worker
+NEWEST_ROWS = 10_000  # of a source, among which an answer is looked for
 WEBHOOK_FAILURES = 5  # in a row
 LIVE_SCORING_PAGE = "/live/"
 ONGOING = "ongoing:"
@@ -65,9 +66,13 @@ def _no_model(source: Source) -> Iterator[Outage]:
         if cause := files_problem(live) or readiness.model_problem(source):
             rows = "payments" if source.moves_money else "events"
             yield Outage("model", f"The live model can't be loaded, so {rows} may go unscored.", cause, "/models/")
-    # Until a payment comes, this is only a new source.
-    elif source.moves_money and Answer.objects.filter(transaction__source=source).exists():
+    elif source.moves_money and _is_sent_live(source):  # until a payment comes, this is only a new source
         yield Outage("model", "Payments go unscored, since no model is live.", readiness.NO_MODEL, "/models/")
+
+
+def _is_sent_live(source: Source) -> bool:
+    newest = Transaction.objects.of_source(source).order_by("-time").values("pk")[:NEWEST_ROWS]
+    return Answer.objects.filter(transaction__in=newest).exists()
 
 
 def _failed_calibration(source: Source) -> Iterator[Outage]:

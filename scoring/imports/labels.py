@@ -27,7 +27,7 @@ from scoring.imports.records import finish_import
 from scoring.imports.rejected_rows import RejectedRows
 from scoring.imports.take_back import refuse_while_undoing
 from scoring.models import Import, SourceRef, source_pk
-from scoring.sources.mappings import mapping_of, required_version
+from scoring.sources.mappings import mapping_for_labels
 
 SOURCE = "labels file"
 FACTS_IN_MEMORY = 2_000_000
@@ -53,7 +53,7 @@ class StagedLabels:
 
     def __init__(self, path: Path, layout: LabelLayout, source: SourceRef = None) -> None:
         self._path, self._layout, self._source = path, layout, source
-        self._mapping = mapping_of(required_version(source))
+        self._mapping = mapping_for_labels(source)
         self.digest = file_digest(path, card_key(), self._mapping.source)
         self.left_out, self.facts = RejectedRows(), Spool(settings.HOME)
         self.rejected = self.unseen = self.passed_over = self.undated = 0
@@ -132,7 +132,7 @@ def import_labels(
     refuse_while_undoing()
     layout, source = layout or LabelLayout(), upload.source_id if upload else source_pk(source)
     if upload is None:
-        layout = completed_for_disputes(path, layout, mapping_of(required_version(source)))
+        layout = completed_for_disputes(path, layout, mapping_for_labels(source))
     with closing(StagedLabels(path, layout, source)) as file:
         file.read(part_of(progress, 0, 0.4))
         kinds = file.store(part_of(progress, 0.4, 1))

@@ -11,7 +11,7 @@ from graphml.humanize import count
 from scoring.conditions.parsing import rule_vocabularies
 from scoring.imports.staging import KEYS_IN_MEMORY, StagedFile
 from scoring.models import Transaction
-from scoring.registry.trained_models import live_model
+from scoring.registry.trained_models import live_model, live_models
 from scoring.rules.periods import running_periods
 from scoring.rules.rule_set import misfits
 from scoring.sources.mappings import clashing_keys, mapping_changes, mapping_of, required_version
@@ -51,14 +51,13 @@ def _on_models(mapping: Mapping, files: Sequence[StagedFile]) -> list[str]:
         return [f"The live {live} was trained with another {keys}, so nothing is scored until a new model is live."]
     if not (changes := mapping_changes(mapping)):
         return []
-    kept = mapping_of(required_version(source))
+    version = required_version(source)
+    kept = mapping_of(version)
     added = sorted(mapping.entities.keys() - kept.entities.keys())
     effect = [*changes, *(_sharing(link, mapping, file) for link in added for file in files)]
     if added or set(mapping.features) - set(kept.features):
-        filled, stored = (
-            sum(file.preview.counts.filled for file in files),
-            Transaction.objects.of_source(source).count(),
-        )
+        filled = sum(file.preview.counts.filled for file in files)
+        stored = Transaction.objects.of_source(source).count()
         effect.append(
             f"The new columns are filled in on {min(filled, stored):,} of the {count(stored, 'stored transaction')}."
             + " The others have them blank until you import them again with those columns." * (filled < stored)
@@ -71,6 +70,10 @@ def _on_models(mapping: Mapping, files: Sequence[StagedFile]) -> list[str]:
             f"The live {live} goes on scoring until you train and promote a successor."
             + (f" On new transactions it finds {', '.join(map(quoted, dropped))} blank." if dropped else "")
         )
+    if dropped := sorted(kept.entities.keys() - mapping.entities.keys()):
+        readers = [each for each in live_models() if each != live and each.created_at > version.source.created_at]
+        blank = ", ".join(map(quoted, dropped))
+        effect += [f"The live {each} of {each.source} reads these rows, and finds {blank} blank." for each in readers]
     if mapping.source is None and _looks_like_another_export(kept, mapping, files):
         effect.append(NAME_A_SOURCE)
     return effect

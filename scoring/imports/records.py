@@ -11,6 +11,7 @@ from jobs.queue import enqueue
 from scoring.imports.encrypted_uploads import delete_files
 from scoring.imports.rejected_rows import RejectedRows
 from scoring.models import Import, ImportSpan
+from scoring.sources.names import source_details
 
 
 def finish_import(
@@ -20,7 +21,15 @@ def finish_import(
     record.counts, record.examples = counts | unaudited, rejected.examples()
     record.problems_file = rejected.save(record.name)
     with transaction.atomic():
-        audit.record(actor, f"{record.kind}.imported", None, file=record.name, digest=digest, **counts)
+        audit.record(
+            actor,
+            f"{record.kind}.imported",
+            None,
+            file=record.name,
+            digest=digest,
+            **counts,
+            **source_details(record.source_id),
+        )
         close(record, Import.State.DONE)
         ImportSpan.objects.filter(record=None, digest=digest).update(record=record)
         if record.kind == Import.Kind.LABELS:

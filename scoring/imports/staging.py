@@ -162,7 +162,8 @@ class StagedFile:
         self._repeats = pl.concat(found).sort("number")
 
     def _find_overlap(self) -> None:
-        if self._repeats.is_empty() and not Transaction.with_voided.filter(source=self._source).exists():
+        may_overlap = Transaction.objects.of_source(self._source), Transaction.with_voided.filter(voided=True)
+        if self._repeats.is_empty() and not any(rows.exists() for rows in may_overlap):
             self._is_new = [pl.repeat(True, len(keys), eager=True) for keys in self._keys]
             self.preview.counts.stored = self.height
             return

@@ -36,7 +36,7 @@ from scoring.imports.transactions import ingest
 from scoring.models import Import, Source
 from scoring.registry.trained_models import live_model
 from scoring.registry.training import start_training
-from scoring.sources.mappings import mapping_changes, mapping_of, required_version
+from scoring.sources.mappings import mapping_changes, mapping_for_labels
 
 
 def inspect_upload(progress: Progress, draft: int, revision: int) -> None:
@@ -158,7 +158,7 @@ def _import_transactions(record: Import, path: Path, corrections: bool, progress
 
 
 def _inspect_labels(record: Import, path: Path, progress: Progress) -> None:
-    mapping, keys = mapping_of(required_version(record.source_id)), json.loads(record.mapping or "{}")
+    mapping, keys = mapping_for_labels(record.source_id), json.loads(record.mapping or "{}")
     table = open_table(path, parse_layout(keys).encoding or mapping.encoding)
     columns = profile_columns(table)
     choices = [sorted(map(masked_whole, each.values)) if each.folded else [] for each in columns]

@@ -31,7 +31,7 @@ def receive_labels(actor: User | None, objects: list[dict[str, Any]], source: st
             f"A label has no field {quoted(unknown[0])}. Its fields are: {', '.join(dict.fromkeys(names))}."
         )
     table = JsonTable(objects, [], column_of)
-    reader = LabelReader(table, intake.mapping, intake.card_key)
+    reader = LabelReader(table, intake.label_mapping, intake.card_key)
     (cells,) = table.batches(reader.positions.values())
     batch = reader.read(cells)
     if batch.rejected.height:

@@ -21,7 +21,7 @@ from scoring.features.embedding_cache import InProcessCache, embedding_cache
 from scoring.models import FIRST_SOURCE, MappingVersion, TrainedModel
 from scoring.registry import trained_models
 from scoring.rules.rule_set import LAST_RULE_CHANGE, Hits, RuleSet, running_rules
-from scoring.sources.mappings import all_feature_columns, mapping_of, required_version
+from scoring.sources.mappings import all_feature_columns, mapping_for_labels, mapping_of, required_version
 from scoring.sources.names import source_named
 
 if TYPE_CHECKING:
@@ -48,6 +48,7 @@ class IntakeConfig:
     def __init__(self, version: MappingVersion) -> None:
         self.mapping, self.card_key = mapping_of(version), card_key()
         self.source: int = version.source_id
+        self.label_mapping = mapping_for_labels(self.source)
         self.schema = self.mapping.graph_schema
         self.rows = ApiRows(self.mapping, version.feature_columns, self.card_key)
         self.ids = IdCheck(self.mapping, partial(stored_ids_near, self.source))

@@ -9,14 +9,14 @@ from accounts.models import User
 from graphml.data.header import is_feature
 from graphml.data.mapping import Mapping, joined_schema
 from graphml.data.mapping_diff import changes, clashes
-from graphml.data.mapping_parts import MAX_OUTCOMES
+from graphml.data.mapping_parts import MAX_OUTCOMES, EntitySpec
 from graphml.errors import InputError
 from graphml.history import schema
 from scoring.db import bulk_sql
 from scoring.events.log import locked_log
 from scoring.events.near_keys import fill_in_keys, near_kinds_by_link
 from scoring.models import FIRST_SOURCE, MappingVersion, Source, SourceRef, Transaction, source_pk
-from scoring.sources.names import NAME_A_SOURCE, NEW_SOURCE, as_stored, source_of
+from scoring.sources.names import NAME_A_SOURCE, as_stored, source_of
 
 
 def current_version(source: SourceRef = None) -> MappingVersion | None:
@@ -49,6 +49,14 @@ def installation_schema() -> schema.Schema:
     return joined_schema(mappings) if mappings else schema.Schema(links=())
 
 
+def mapping_for_labels(source: SourceRef) -> Mapping:
+    """The source's mapping, with the types of entity that only others have: an entity's label is for all sources."""
+    mapping = mapping_of(required_version(source))
+    own = {entity.type for entity in mapping.entities.values()}
+    types = sorted({link.type for link in installation_schema().written_links} - own)
+    return mapping.model_copy(update={"entities": {name: EntitySpec(type=name) for name in types} | mapping.entities})
+
+
 def all_feature_columns() -> list[str]:
     """Those that any source's rows may have."""
     return list(dict.fromkeys(name for version in current_versions() for name in version.feature_columns))
@@ -77,7 +85,7 @@ def mapping_changes(mapping: Mapping) -> list[str]:
     """What the mapping would change for models. It is refused if it would give stored rows another meaning."""
     source = source_of(mapping)
     _check_beside_others(as_stored(mapping), source)
-    if source == NEW_SOURCE:
+    if current_mapping(source) in (None, as_stored(mapping)):
         return []
     oldest = Transaction.objects.filter(source=source).order_by("seq").values_list("mapping", flat=True).first()
     if oldest is None:

@@ -65,6 +65,12 @@ def test_an_event_is_read_amended_and_labelled_under_its_own_source(shop):
     assert shop.till.get("transactions/s2").status_code == 404
 
 
+def test_an_entity_of_any_source_can_be_labelled(shop):
+    assert shop.label({"type": "device", "value": "d1", "fraud": True})["stored"] == 1
+    assert Fact.objects.get().entity == Entity.objects.get(value="d1")
+    assert "card, device, ip, user" in shop.label({"type": "phone", "value": "1", "fraud": True}, 400)["detail"]
+
+
 def test_an_unknown_source_is_not_found(shop):
     for response in (
         shop.admin.post("sources/logins/events", sign_in("n", LATER)),

@@ -44,6 +44,14 @@ def test_a_new_source_changes_nothing_for_a_live_model(trained_shop):
     assert trained_shop.send(trained_shop.rows[0], route="sources/wires/events")["model"] is None
 
 
+def test_a_source_that_runs_ahead_moves_no_other_ones_training(trained_shop):
+    before = train_here(silent, False, "trees")
+    ahead = (newest_time() + timedelta(days=60)).isoformat()
+    store_sign_ins(trained_shop.folder, *(sign_in(f"s{n}", ahead, f"u{n}") for n in range(30)))
+    after = train_here(silent, False, "trees")
+    assert (after.fit_until, after.metrics["fitted_rows"]) == (before.fit_until, before.metrics["fitted_rows"])
+
+
 def test_a_source_is_trained_promoted_shadowed_and_rolled_back_by_itself(trained_shop):
     shop, first = trained_shop, trained_shop.go_live()
     wires = add_wires(shop)

@@ -2,6 +2,7 @@
 
 import pytest
 
+from graphml.clock import to_micros
 from graphml.data.mapping import parse_mapping
 from graphml.errors import InputError
 from graphml.history.schema import NO_SOURCE
@@ -105,6 +106,10 @@ def test_the_first_source_has_the_name_that_its_first_mapping_gave(tmp_path):
 def test_each_source_has_a_now_of_its_own(sources, tmp_path):
     store_sign_ins(tmp_path, sign_in("late", "2025-03-04T09:00:00"))
     assert (newest_time().day, newest_time_of(sources.sign_ins).day, newest_time_of(None).day) == (4, 4, 1)
+    with current_history() as history:
+        assert [history.now_of(each.mapping_name) for each in sources] == [
+            to_micros(newest_time_of(each)) for each in sources
+        ]
 
 
 def unnamed(mapping):
