@@ -6,16 +6,18 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from decimal import MAX_PREC, Decimal, localcontext
 from enum import StrEnum
+from itertools import chain
 from typing import TypeVar
 from zoneinfo import ZoneInfo
 
 from graphml import humanize
 from graphml.data.cards import display_value
-from graphml.history.schema import Role, Schema
+from graphml.history.schema import Role, Schema, link_name
 from investigations.models import Alert, RingMember
+from investigations.sources import TRANSACTION, count_rows
 from investigations.transactions import TransactionRow, load_rows
 from scoring.db.bulk_sql import among
-from scoring.models import Entity, Result
+from scoring.models import FIRST_SOURCE, Entity, Result
 
 
 class ReviewStatus(StrEnum):
@@ -34,6 +36,7 @@ class ReviewStatus(StrEnum):
 
 # What pages and reports call each result, in the order in which they tell of them.
 OUTCOMES = {Result.COMPLETED: "completed", Result.PENDING: "pending", Result.DECLINED: "attempted"}
+RowKey = tuple[int, str]  # a source's pk and an id in it. A correction keeps both
 
 
 # Party and ActivityRow are stored in reports' evidence: a new field needs a default.
@@ -54,7 +57,7 @@ class Party:
 
 @dataclass(frozen=True)
 class ActivityRow:
-    """A transaction as tables, evidence and reports show it: local time, named parties, score and review status."""
+    """A transaction or an event as tables, evidence and reports show it: local time, named parties, score, status."""
 
     seq: int
     id: str
@@ -71,9 +74,21 @@ class ActivityRow:
     payee: Party | None
     pending: bool = False
     payee_links: tuple[str, ...] = field(default=(), compare=False)  # the names of the payee's own identifiers
+    source_id: int = FIRST_SOURCE
+    source: str = field(default="", compare=False)  # its name, if there are several
+    noun: str = TRANSACTION  # or what an event is called
+    kind: str = ""  # of an event, what happened
 
     def __hash__(self) -> int:
         return self.seq  # the generated hash would fail on `parties`
+
+    @property
+    def key(self) -> RowKey:
+        return self.source_id, self.id
+
+    @property
+    def is_event(self) -> bool:
+        return self.noun != TRANSACTION
 
     @property
     def result(self) -> Result:
@@ -81,11 +96,17 @@ class ActivityRow:
 
     @property
     def outcome(self) -> str:
-        return OUTCOMES[self.result]
+        return "failed" if self.is_event and self.result == Result.DECLINED else OUTCOMES[self.result]
 
     @property
     def money(self) -> str:
-        return humanize.money(self.amount, self.currency)
+        return "" if self.is_event else humanize.money(self.amount, self.currency)
+
+    @property
+    def by_key(self) -> dict[str, Party]:
+        """The parties under the names that its own mapping gives the links."""
+        prefix = "" if self.source_id == FIRST_SOURCE else link_name(self.source, "")
+        return {name.removeprefix(prefix): party for name, party in self.parties.items()}
 
     @property
     def identifiers(self) -> list[Party]:
@@ -123,6 +144,7 @@ def to_activity_rows(rows: Sequence[TransactionRow], schema: Schema, alerts: Ite
     parties = named_parties({entity for row in rows for entity in row.entities.values()})
     zone, ours = ZoneInfo(schema.timezone), {alert.pk for alert in alerts if alert.is_open}
     payee_links = tuple(link.name for link in schema.links if link.of == "payee")
+    near = {link.name for link in schema.links if link.near}
 
     def first(row: TransactionRow, role: Role) -> Party | None:
         return next((parties[entity] for entity in row.entities_in(schema.links, role)), None)
@@ -140,10 +162,14 @@ def to_activity_rows(rows: Sequence[TransactionRow], schema: Schema, alerts: Ite
             score=row.probability,
             score_id=row.score_id,
             standing=_review_status(row, ours),
-            parties={name: parties[entity] for name, entity in sorted(row.entities.items())},
+            parties={name: parties[entity] for name, entity in sorted(row.entities.items()) if name not in near},
             payer=first(row, "payer"),
             payee=first(row, "payee"),
             payee_links=payee_links,
+            source_id=row.source.pk,
+            source=row.source.label,
+            noun=row.noun,
+            kind=row.kind,
         )
         for row in rows
     ]
@@ -160,31 +186,51 @@ def _review_status(row: TransactionRow, ours: set[int]) -> ReviewStatus:
     return ReviewStatus.FRESH if row.alert_id in ours else ReviewStatus.CONTEXT
 
 
-def total(entries: Iterable[ActivityRow | TransactionRow]) -> str:
+def in_time_order(*lists: list[ActivityRow]) -> list[ActivityRow]:
+    """Lists that are each in time order, as one."""
+    filled = [entries for entries in lists if entries]
+    return filled[0] if len(filled) == 1 else sorted(chain(*filled), key=lambda entry: (entry.time, entry.seq))
+
+
+def without_events(entries: Iterable[Payment]) -> list[Payment]:
+    return [entry for entry in entries if not entry.is_event]
+
+
+def only_events(entries: Iterable[Payment]) -> list[Payment]:
+    return [entry for entry in entries if entry.is_event]
+
+
+def total(entries: Iterable[Payment]) -> str:
     """Exact, and by currency: amounts in different currencies are never added."""
     sums: dict[str | None, Decimal] = defaultdict(Decimal)
     with localcontext(prec=MAX_PREC):
-        for entry in entries:
+        for entry in without_events(entries):
             sums[entry.currency] += entry.amount
     return humanize.listed(humanize.money(sums[currency], currency) for currency in sorted(sums, key=str))
 
 
 def by_outcome(entries: Sequence[Payment]) -> dict[str, list[Payment]]:
     """Those of the OUTCOMES that occur, with their transactions."""
-    groups = {outcome: [entry for entry in entries if entry.result == result] for result, outcome in OUTCOMES.items()}
+    paying = without_events(entries)
+    groups = {outcome: [entry for entry in paying if entry.result == result] for result, outcome in OUTCOMES.items()}
     return {outcome: group for outcome, group in groups.items() if group}
 
 
 def payments(entries: Iterable[Payment]) -> list[Payment]:
     """The completed and the pending ones. An attempt paid nobody, and nor did a refund, which has a negative amount."""
-    return [entry for entry in entries if entry.result != Result.DECLINED and entry.amount >= 0]
+    return [entry for entry in without_events(entries) if entry.result != Result.DECLINED and entry.amount >= 0]
 
 
 def moved(entries: Sequence[Payment]) -> str:
     """Such as "USD 80.00 completed and USD 20.00 attempted", or the plain total if all were completed."""
-    if all(entry.result == Result.COMPLETED for entry in entries):
+    if all(entry.result == Result.COMPLETED for entry in without_events(entries)):
         return total(entries)
     return humanize.listed(f"{total(group)} {outcome}" for outcome, group in by_outcome(entries).items())
+
+
+def worth(entries: Sequence[Payment]) -> str:
+    """A clause such as ", worth USD 80.00", or none for events."""
+    return f", worth {money}" if (money := moved(entries)) else ""
 
 
 def period(entries: Sequence[ActivityRow]) -> str:
@@ -214,7 +260,7 @@ def shared_identifiers(entries: Iterable[ActivityRow]) -> dict[Party, str]:
         if len(holders) > 1:
             found.append((len(holders), party, count_parties(holders)))
         elif not holders and len(uses) > 1:
-            found.append((len(uses), party, humanize.count(len(uses), "transaction")))
+            found.append((len(uses), party, count_rows(uses)))
     return {party: sharers for _, party, sharers in sorted(found, key=lambda each: -each[0])}
 
 

@@ -1,18 +1,20 @@
 """Stored transactions, each with its newest score and its place in casework."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from decimal import Decimal
 
 from django.db.models import Exists, OuterRef
 
+from graphml.data.cards import display_value
 from graphml.history.schema import Link, Role, Schema
 from investigations.models import LIST_SOURCES, WORKED, Alert, AlertItem, Trigger, TriggeredTransaction
+from investigations.sources import RowSource, current_sources
 from scoring.db.bulk_sql import among
 from scoring.events.labels import casework_labels
 from scoring.models import Result, Score, Transaction
-from scoring.sources.mappings import current_mapping
+from scoring.sources.mappings import installation_schema, mappings_by_source
 from scoring.typologies import LAUNDERING
 
 
@@ -39,6 +41,17 @@ class TransactionRow:
     known_legitimate: bool = False
     triggers: tuple[int, ...] = ()  # the ids of those that hit it
     outlasts_labels: bool = False  # a list or a rule on laundering hit it, which no chargeback settles
+    source: RowSource = RowSource()  # noqa: RUF009
+    kind: str = ""  # of an event, what happened
+
+    @property
+    def is_event(self) -> bool:
+        """Whether it has no amount, like a sign-in."""
+        return not self.source.moves_money
+
+    @property
+    def noun(self) -> str:
+        return self.source.noun
 
     def add_trigger(self, pk: int, source: str, typology: str) -> None:
         self.triggers += (pk,)
@@ -64,9 +77,12 @@ class TransactionRow:
         return 0.0 if self.voided or self.result == Result.DECLINED else abs(self.base_amount)
 
     def entities_in(self, links: Iterable[Link], role: Role) -> list[int]:
-        return [self.entities[link.name] for link in links if link.role == role and link.name in self.entities]
+        """As they were written, so without the keys of near links."""
+        names = (link.name for link in links if link.role == role and link.near is None)
+        return [self.entities[name] for name in names if name in self.entities]
 
 
+LONGEST_KIND = 40
 _COLUMNS = (
     *("seq", "external_id", "time", "amount", "currency", "base_amount", "result", "voided", "entities"),
     *("ring_member__ring_id", "alert_item__alert_id", "alert_item__alert__state"),
@@ -75,8 +91,7 @@ _COLUMNS = (
 
 
 def current_schema() -> Schema:
-    mapping = current_mapping()
-    return mapping.graph_schema if mapping else Schema(links=())
+    return installation_schema()
 
 
 def worked_among(alert_ids: Iterable[int]) -> set[int]:
@@ -103,8 +118,11 @@ def load_rows(seqs: Iterable[int]) -> list[TransactionRow]:
     """The transactions in time order, with those that were taken back. No label counts on those."""
     wanted = sorted(set(seqs))
     is_outside = Exists(Trigger.objects.filter(alert=OuterRef("alert_item__alert")))
-    found = Transaction.with_voided.filter(seq__in=among(wanted)).values_list(*_COLUMNS, is_outside)
-    rows = {values[0]: TransactionRow(*values) for values in found}
+    found = Transaction.with_voided.filter(seq__in=among(wanted)).values_list("source", *_COLUMNS, is_outside)
+    sources = current_sources() if wanted else {}
+    rows = {values[0]: TransactionRow(*values, source=sources[source]) for source, *values in found}
+    for seq, kind in _kinds([seq for seq, row in rows.items() if row.is_event]):
+        rows[seq].kind = kind
     scores = Score.objects.filter(transaction_id__in=among(wanted)).values_list("pk", "transaction_id", "probability")
     for score_id, seq, probability in sorted(scores):  # asked to order them, the database may read all scores
         rows[seq].score_id, rows[seq].probability = score_id, probability
@@ -115,3 +133,14 @@ def load_rows(seqs: Iterable[int]) -> list[TransactionRow]:
         if not rows[seq].voided:
             rows[seq].known_fraud, rows[seq].known_legitimate = bad, not bad
     return sorted(rows.values(), key=lambda row: (row.time, row.seq))
+
+
+def _kinds(events: Collection[int]) -> Iterator[tuple[int, str]]:
+    """By seq, what happened, such as "password reset"."""
+    if not events:
+        return
+    columns = {source.pk: mapping.kind_column for source, mapping in mappings_by_source().items()}
+    stored = Transaction.with_voided.filter(seq__in=among(events))
+    for seq, source, features in stored.values_list("seq", "source", "features"):
+        words = display_value(features.get(columns[source]) or "").replace("_", " ").split()
+        yield seq, " ".join(words)[:LONGEST_KIND]

@@ -16,6 +16,7 @@ from investigations.alerts.assignment import assignable_users
 from investigations.alerts.titles import alert_title
 from investigations.models import Alert, Decision, Ring, RingEvent
 from investigations.rings.timeline import changes_since_decision, events_of
+from investigations.sources import TRANSACTION, count_seqs, counted, current_sources
 from scoring.models import Entity, Transaction
 
 UNDO_OFFERED_FOR = timedelta(minutes=10)
@@ -25,6 +26,19 @@ MOST_LINKED = 200  # transactions in one address
 
 register = template.Library()
 register.filter("alert_title", alert_title)
+
+
+@register.filter
+def alert_size(alert: Alert) -> str:
+    return counted({TRANSACTION: alert.size - alert.event_count, "event": alert.event_count})
+
+
+@register.filter
+def covered_rows(decision: Decision) -> str:
+    """Of one from `decisions_with_counts`."""
+    if current_sources().has_events:
+        return count_seqs(decision.covered_seqs())
+    return counted({TRANSACTION: vars(decision)["covered"]})
 
 
 @register.filter
@@ -86,7 +100,7 @@ def ring_timeline(context: template.Context, alert: Alert) -> dict[str, Any]:
     lists = {"Tied to the earlier activity by": changes.familiar_entities, "New to the ring": changes.new_entities}
     return panel | {
         "changes": changes,
-        "money": humanize.money(changes.amount, context["request"].currency),
+        "money": humanize.money(changes.amount, context["request"].currency) if alert.has_money else "",
         "entities": [(title, of[:MOST_ENTITIES], len(of[MOST_ENTITIES:])) for title, of in lists.items() if of],
     }
 

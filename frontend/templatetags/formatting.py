@@ -8,14 +8,23 @@ from django.utils.dateparse import parse_datetime
 
 from frontend.icons import icon_url
 from graphml import humanize
+from investigations.sources import count_rows, count_seqs, current_sources
+from scoring.models import Transaction
 
 HOURS_SHOWN = 100  # in whole days, a new deadline of 72 hours would read as 2
 
 register = template.Library()
 register.filter("count", humanize.count)
+register.filter("count_rows", count_rows)
+register.filter("count_seqs", count_seqs)
 register.filter("icon", icon_url)
 register.filter("noun", humanize.noun)
 register.filter("percent", humanize.percent)
+
+
+@register.filter
+def row_noun(row: Transaction) -> str:
+    return current_sources()[row.source_id].noun
 
 
 @register.filter

@@ -118,6 +118,7 @@ def members(request: Request, pk: int) -> HttpResponse:
         "members": paged(request, found, MEMBERS_PER_PAGE),
         "member_count": len(everyone),
         "wanted_member": wanted,
+        "has_events": any(member.events for member in everyone),
         "roles": list(MemberRole),
     }
     return render(request, "frontend/parts/members.html", context)

@@ -54,6 +54,7 @@ def _case_page(request: Request, case: Case, status: int = 200, **typed: Any) ->
         "related_alerts": queries.other_alerts_on_its_rings(case),
         "undecided": sum(alert.is_open for alert in alerts),
         "at_stake": sum(alert.at_stake for alert in alerts),
+        "has_money": any(alert.has_money for alert in alerts),
         "page": entries,
         "events": timeline_events(entries),
         "attachments": case.attachments.defer("content").select_related("author").order_by("-pk"),

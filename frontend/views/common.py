@@ -20,7 +20,8 @@ from accounts.models import User
 from accounts.roles import Permission
 from graphml.errors import InputError
 from graphml.history.schema import Schema
-from scoring.sources.mappings import current_mapping
+from investigations.sources import sources_read_once
+from scoring.sources.mappings import schema_and_currency
 
 PAGE_SIZE = 50
 View = Callable[..., HttpResponseBase]
@@ -29,7 +30,7 @@ View = Callable[..., HttpResponseBase]
 class Request(HttpRequest):
     user: User
     schema: Schema
-    currency: str  # of `base_amount`; blank if the mapping names none
+    currency: str  # of `base_amount`; blank if no mapping names one
 
 
 def _guarded(view: View, permissions: Sequence[Permission]) -> View:
@@ -37,10 +38,8 @@ def _guarded(view: View, permissions: Sequence[Permission]) -> View:
     def guarded(request: Request, **kwargs: Any) -> HttpResponseBase:
         if permissions and not any(map(request.user.may, permissions)):
             raise PermissionDenied(f"Your role may not {permissions[0].value}.")
-        mapping = current_mapping()
-        request.schema = mapping.graph_schema if mapping else Schema(links=())
-        request.currency = (mapping.base_currency if mapping else None) or ""
-        with timezone.override(request.schema.timezone):
+        request.schema, request.currency = schema_and_currency()
+        with timezone.override(request.schema.timezone), sources_read_once():
             return view(request, **kwargs)
 
     return never_cache(guarded)

@@ -67,11 +67,12 @@ def coverage(request: Request, pk: int) -> HttpResponse:
         found = Membership(find_alert(pk)).coverage(request.POST.get("verdict") or Verdict.FRAUD, choices)
     except InputError as error:
         return render(request, "frontend/parts/coverage.html", {"problem": error})
+    spared = {row.seq for row in found.own if choices.spare_own}
     context = {
         "coverage": found,
         "choices": choices,
         "money": moved(found.covered),
-        "by_hand": len(found.left_out) - (len(found.own) if choices.spare_own else 0),
+        "by_hand": [row for row in found.left_out if row.seq not in spared],
         "own_seqs": [row.seq for row in found.own[:MOST_OFFERED]],
     }
     return render(request, "frontend/parts/coverage.html", context)

@@ -5,7 +5,7 @@ from typing import Any
 
 from django.contrib import messages
 from django.core.exceptions import BadRequest
-from django.db.models import Min
+from django.db.models import F, Min
 from django.http import HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
@@ -97,7 +97,7 @@ def queue(request: Request) -> HttpResponse:
 def _selectable(listing: AlertList) -> list[dict[str, Any]]:
     """The open alerts at the head of the list, as many as one action takes, with the revisions that they have now."""
     found = open_alerts().filter(pk__in=listing.ids(0, MOST_AT_ONCE))
-    return [dict(alert) for alert in found.values("id", "revision", "size")]
+    return [dict(alert) for alert in found.values("id", "revision", "size", events=F("event_count"))]
 
 
 def _with_line(listing: AlertList, rows: list[ListedAlert], start: int) -> Sequence[ListedAlert | None]:

@@ -1,5 +1,6 @@
 """The transaction table, and the pages of some transactions and of one."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 from typing import Any
 from urllib.parse import urlencode
@@ -11,6 +12,7 @@ from django.urls import reverse
 
 from accounts.roles import Permission
 from frontend.views.common import Request, action, json_errors, page, page_errors
+from investigations.activity import ActivityRow, Party
 from investigations.graph.exports import export_transactions
 from investigations.graph.node_labels import named
 from investigations.graph.params import TableParams, TableViewSerializer, parse_params
@@ -29,13 +31,23 @@ def table_context(request: Request, sent: Mapping[str, Any]) -> dict[str, Any]:
     table = TransactionTable(request.user, view)
     shown = Paginator(table, ROWS_PER_PAGE).get_page(sent.get("page"))
     # A blank column would push a filled one out of sight.
-    links = [link for link in in_role_order(table.schema.links) if any(link.name in entry.parties for entry in shown)]
+    links = in_role_order(table.schema.written_links)
+    filled = [link for link in links if any(link.name in entry.parties for entry in shown)]
+    columns = defaultdict(list)  # sources share the column of a link that they call alike
+    for link in filled:
+        columns[link.key].append(link.name)
+
+    def parties(entry: ActivityRow) -> list[Party | None]:
+        return [next(filter(None, map(entry.parties.get, names)), None) for names in columns.values()]
+
     return {
         "view": view,
         "query": urlencode({name: sent[name] for name in asked}),
         "page": shown,
-        "links": links,
-        "rows": [(entry, [entry.parties.get(link.name) for link in links]) for entry in shown],
+        "table": table,
+        "links": list(columns),
+        "names_source": any(entry.source or entry.kind for entry in shown),
+        "rows": [(entry, parties(entry)) for entry in shown],
         "sorts_by_score": len(table) <= MOST_SORTED_BY_SCORE,
         # Reversing a URL for every cell would take longer than all the rest of the table.
         "entities_url": reverse("entity", args=[0]).removesuffix("0/"),
@@ -70,12 +82,13 @@ def export(request: Request) -> HttpResponse:
 @page(Permission.READ_CASEWORK)
 def transaction(request: Request, seq: int) -> HttpResponse:
     profile = transaction_profile(request.user, seq)
+    namesakes = Transaction.objects.of_source(profile.entry.source_id).filter(external_id=profile.entry.id)
     context = {
         "profile": profile,
         "entry": profile.entry,
         "transaction": profile.stored,
         "changes": amendments_of(profile.stored),
-        "successor": profile.stored.voided and Transaction.objects.filter(external_id=profile.entry.id).first(),
+        "successor": profile.stored.voided and namesakes.first(),
         "rule_periods": periods_met_by([seq]),
         "answer": Answer.objects.filter(pk=seq).first(),
         "score": next(iter(profile.scores), None),

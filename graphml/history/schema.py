@@ -97,6 +97,12 @@ class Schema:
         return replace(self, links=self.written_links)
 
     @property
+    def money_links(self) -> tuple[Link, ...]:
+        """Those of the sources whose rows have an amount."""
+        paying = {source.name for source in self.sources if source.moves_money}
+        return tuple(link for link in self.links if link.source in paying)
+
+    @property
     def legitimate_after(self) -> int | None:
         """That of the schema's first source."""
         return self.sources[0].legitimate_after

@@ -9,13 +9,20 @@ from django.db import transaction
 from accounts import audit
 from graphml.humanize import count
 from graphml.models.catalogue import DEFAULT_THRESHOLD
-from investigations.activity import to_activity_rows
+from investigations.activity import only_events, to_activity_rows
 from investigations.alert_generation.context import AlertContext
 from investigations.alerts.evidence_sentences import summary
 from investigations.alerts.revisions import record_changes
 from investigations.models import Alert, AlertItem, DecidedTransaction, Policy, RingMember, Trigger, Verdict
 from investigations.queues.routing import route_alerts
-from investigations.transactions import TransactionRow, current_schema, load_rows, seqs_in_alerts, worked_among
+from investigations.sources import count_rows
+from investigations.transactions import (
+    TransactionRow,
+    current_schema,
+    load_rows,
+    seqs_in_alerts,
+    worked_among,
+)
 from scoring.db.bulk_sql import among, update_each
 from scoring.decisions.amount_limit import over_limit_among
 from scoring.priorities import Priority
@@ -132,8 +139,8 @@ def recount_closed(ids: Collection[int], context: AlertContext) -> None:
         known = {*alert.known_nearby, *(seq for seq in seqs if rows[seq].known_fraud)} - own_verdict
         line = summary([entries[seq] for seq in seqs], alert.entity_id, len(known), context.uses)
         work = [rows[seq] for seq in counted[alert.pk] if seq in rows]
-        if again := sum(seq in rows for seq in reviewed_again[alert.pk]):
-            line += f" · {count(again, 'transaction')} reviewed again"
+        if again := [rows[seq] for seq in reviewed_again[alert.pk] if seq in rows]:
+            line += f" · {count_rows(again)} reviewed again"
         changes[alert.pk] = _totals(work, over_limit) | {"summary": line + _over_limit_note(work, over_limit)}
     update_each(Alert, changes)
 
@@ -188,4 +195,5 @@ def _totals(work: Collection[TransactionRow], over_limit: set[int]) -> dict[str,
         "expected_loss": sum(_chance(row, over_limit) * row.at_stake for row in work),
         "at_stake": sum(row.at_stake for row in work),
         "size": len(work),
+        "event_count": len(only_events(work)),
     }

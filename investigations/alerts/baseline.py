@@ -21,7 +21,7 @@ WHOSE = {"payer": "it made", "payee": "it received", "identifier": "it was on"}
 
 def baseline_sentences(alert: Alert, work: Sequence[ActivityRow], schema: Schema) -> list[str]:
     """Both halves keep to the entity's role in the alert, since what a payer received is no measure of what it pays."""
-    links = [link.name for link in schema.links if link.role == alert.kind]
+    links = [link.name for link in schema.money_links if link.role == alert.kind and not link.near]
     own = [entry for entry in work if _entities_on(entry, links) & {alert.entity_id}]
     if not (own and alert.entity_id):
         return []

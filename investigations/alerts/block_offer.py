@@ -29,7 +29,7 @@ OLDEST_USES = 50  # read for each identifier
 class BlockCandidate:
     party: Party
     role: str  # a culprit's role, or "identifier"
-    here: int  # transactions of the ring
+    here: int  # transactions and events of the ring
     elsewhere: int  # its other transactions, which a block would have stopped too
     suggested: bool
     honest_first: bool  # it was in honest use before this fraud
@@ -42,7 +42,7 @@ class BlockOffer:
 
 
 def block_offer(decision: Decision) -> BlockOffer:
-    """The identifiers on the transactions found to be fraud, and the culprits' accounts. Never a hub or a benign one.
+    """The identifiers on the fraud and its related events, and the culprits' accounts. Never a hub or a benign one.
 
     An identifier is suggested unless it was in honest use first, is one innocent payer's alone, like a stolen card, or
     is mostly used elsewhere.
@@ -52,11 +52,19 @@ def block_offer(decision: Decision) -> BlockOffer:
     membership, roles = Membership(decision.alert), dict(decision.roles.values_list("entity", "role"))
     covered = set(decision.covered_seqs())
     fraud = [row for row in membership.rows if row.seq in covered]
-    identifiers, all_uses = membership.by_entity("identifier", fraud), membership.by_entity("identifier")
+    accused = membership.by_entity("payer", fraud).keys() | membership.by_entity("payee", fraud).keys()
+    events = membership.by_entity("payer", membership.related_events)
+    with_events = [*fraud, *(event for entity in accused for event in events.get(entity, ()))]
+    identifiers = membership.by_entity("identifier", sorted(with_events, key=lambda row: (row.time, row.seq)))
+    all_uses = membership.by_entity("identifier", [*membership.rows, *membership.related_events])
     uses = {entity: all_uses[entity] for entity in identifiers if entity not in membership.members}
-    for entity in membership.by_entity("payer", fraud).keys() | membership.by_entity("payee", fraud).keys():
+    for entity in accused:
         if roles.get(entity) in CULPRITS:
-            uses[entity] = [*membership.paid.get(entity, ()), *membership.received.get(entity, ())]
+            uses[entity] = [
+                *membership.paid.get(entity, ()),
+                *membership.received.get(entity, ()),
+                *events.get(entity, ()),
+            ]
 
     listed = dict(active_entries().values_list("entity", "kind"))
     with history_queries() as queries:

@@ -223,6 +223,8 @@ def _publish(kind: str, decision: Decision) -> None:
         "reason": decision.reason,
         "transactions": decision.transaction_ids(),
     }
+    if further := decision.further_ids():
+        terms["other_sources"] = further
     if rules := rules_met_by(decision.transactions.values_list("transaction", flat=True)):
         terms["rules"] = [rule._asdict() for rule in rules]
     feed.publish(kind, decision=decision.pk, alert=decision.alert_id, **terms)

@@ -6,15 +6,17 @@ from dataclasses import dataclass
 from django.db.models import Count, Q, QuerySet
 from django.shortcuts import get_object_or_404
 
-from graphml.humanize import count, were
+from graphml.humanize import were
 from investigations.activity import (
     Party,
     ReviewStatus,
     by_party,
-    moved,
     named_parties,
+    only_events,
     shared_identifiers,
     to_activity_rows,
+    without_events,
+    worth,
 )
 from investigations.alerts.baseline import baseline_sentences
 from investigations.alerts.evidence_sentences import evidence_sentences
@@ -22,6 +24,7 @@ from investigations.alerts.members import Membership
 from investigations.graph.history_queries import history_queries
 from investigations.models import Alert, AlertItem, DecidedTransaction, Decision
 from investigations.rings.timeline import ring_family
+from investigations.sources import count_rows
 from investigations.transactions import TransactionRow, load_rows
 from scoring.events.benign import benign_ids
 from scoring.models import Result
@@ -40,6 +43,7 @@ class AlertMember:
     received_attempts: int
     received: float
     received_pending: float
+    events: int  # among the alert's own rows
     to_review: int
     known_fraud: int
     top_score: float | None
@@ -60,8 +64,9 @@ def members_of(membership: Membership) -> list[AlertMember]:
     roles = dict(decision.roles.values_list("entity", "role")) if decision else suggested
     work, found = {row.seq for row in membership.to_review}, []
     for entity, party in parties.items():
-        paid, received = membership.paid.get(entity, []), membership.received.get(entity, [])
-        rows = {row.seq: row for row in [*paid, *received]}
+        sides = membership.paid.get(entity, []), membership.received.get(entity, [])
+        rows = {row.seq: row for side in sides for row in side}
+        paid, received = map(without_events, sides)
         member = AlertMember(
             party=party,
             role=roles.get(entity, ""),
@@ -74,6 +79,7 @@ def members_of(membership: Membership) -> list[AlertMember]:
             received_attempts=_attempts(received),
             received=_money(received, Result.COMPLETED),
             received_pending=_money(received, Result.PENDING),
+            events=len(only_events(rows.values())),
             to_review=len(work.intersection(rows)),
             known_fraud=sum(row.known_fraud for row in rows.values()),
             top_score=max((row.probability for row in rows.values() if row.probability is not None), default=None),
@@ -94,12 +100,14 @@ def evidence_of(membership: Membership) -> list[str]:
     alert, schema = membership.alert, membership.schema
     entries = to_activity_rows(membership.rows, schema, [alert])
     fresh = [entry for entry in entries if entry.standing == ReviewStatus.FRESH]
-    uses = by_party(entries, "identifier")
+    related = to_activity_rows(membership.related_events, schema)
+    uses, shared = by_party([*entries, *related], "identifier"), shared_identifiers([*entries, *related])
     with history_queries() as queries:
-        elsewhere = {party: len(queries.rows(party.id)) - len(uses[party]) for party in shared_identifiers(entries)}
-    sentences = evidence_sentences(entries, elsewhere, benign_ids()) + baseline_sentences(alert, fresh, schema)
-    if membership.taken_back:
-        sentences.append(f"{count(membership.taken_back, 'transaction')} {were(membership.taken_back)} taken back.")
+        elsewhere = {party: len(queries.rows(party.id)) - len(uses[party]) for party in shared}
+    sentences = evidence_sentences(entries, elsewhere, benign_ids(), related)
+    sentences += baseline_sentences(alert, fresh, schema)
+    if gone := membership.taken_back:
+        sentences.append(f"{count_rows(gone)} {were(len(gone))} taken back.")
     return sentences + _reviewed_again(alert)
 
 
@@ -112,7 +120,7 @@ def _reviewed_again(alert: Alert) -> list[str]:
         if not row.voided:
             gone[row.alert_id].append(row)
     return [
-        f"{count(len(rows), 'transaction')} of this verdict, worth {moved(rows)}, went to alert {other} to be "
+        f"{count_rows(rows)} of this verdict{worth(rows) and f'{worth(rows)},'} went to alert {other} to be "
         "reviewed again."
         for other, rows in gone.items()
     ]

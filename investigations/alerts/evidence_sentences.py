@@ -8,7 +8,19 @@ from django.utils.text import capfirst
 from graphml.history.schema import Role
 from graphml.humanize import count, noun, sentence, were
 from investigations import activity
-from investigations.activity import ActivityRow, Party, ReviewStatus, by_party, count_parties, moved, period, total
+from investigations.activity import (
+    ActivityRow,
+    Party,
+    ReviewStatus,
+    by_party,
+    count_parties,
+    only_events,
+    period,
+    total,
+    without_events,
+    worth,
+)
+from investigations.sources import count_rows
 
 MOST_NAMED = 3
 MOST_FLOWS = 2
@@ -30,7 +42,11 @@ def summary(entries: Sequence[ActivityRow], subject_id: int | None, known: int, 
     `uses` counts all transactions of each entity that isn't benign. A line has no room to qualify an identifier that
     is benign or mostly used by others, and omits it.
     """
-    parts = [capfirst(_route(entries, subject_id))]
+    paying, events = without_events(entries), only_events(entries)
+    parts = [capfirst(_route(paying, subject_id))] if paying or not events else []
+    if events:
+        whose = "" if paying else _others(list(by_party(events, "payer")), subject_id)
+        parts.append(count_rows(events) + (whose and f" of {whose}"))
     here = by_party(entries, "identifier")
     for party, sharers in activity.shared_identifiers(entries).items():
         if party.id in uses and not is_common(len(here[party]), uses[party.id] - len(here[party])):
@@ -80,20 +96,23 @@ def _others(parties: Sequence[Party], subject_id: int | None) -> str:
 
 
 def evidence_sentences(
-    entries: Sequence[ActivityRow], elsewhere: Mapping[Party, int], benign: Collection[int]
+    entries: Sequence[ActivityRow],
+    elsewhere: Mapping[Party, int],
+    benign: Collection[int],
+    related_events: Sequence[ActivityRow] = (),
 ) -> list[str]:
-    """`elsewhere` is how many other transactions each shared identifier is on, and `benign` has the marked ids."""
+    """`elsewhere` is how many other rows each shared identifier is on, and `benign` has the marked ids."""
     sentences = []
     if fresh := [entry for entry in entries if entry.standing == ReviewStatus.FRESH]:
-        sentences.append(f"{count(len(fresh), 'transaction')} to review, made {period(fresh)}, worth {moved(fresh)}")
+        sentences.append(f"{count_rows(fresh)} to review, made {period(fresh)}{worth(fresh)}")
     for standing, words in PAST.items():
         if group := [entry for entry in entries if entry.standing == standing]:
-            sentences.append(f"{count(len(group), 'transaction')} {words}, made {period(group)}, worth {moved(group)}")
+            sentences.append(f"{count_rows(group)} {words}, made {period(group)}{worth(group)}")
 
-    sentences += _sharing(entries, elsewhere, benign)
+    sentences += _sharing([*entries, *related_events], elsewhere, benign)
     for party, (received, sent) in list(activity.passing_on(entries).items())[:MOST_FLOWS]:
         sentences.append(f"{party} received {total(received)}, and paid {total(sent)} after the first of it came")
-    outcomes, of_all = activity.by_outcome(entries), f"of {count(len(entries), 'transaction')}"
+    outcomes, of_all = activity.by_outcome(entries), f"of {count_rows(without_events(entries))}"
     sentences += _fans(activity.payments(entries)) + _fans(outcomes.get("attempted", []))
     if pending := len(outcomes.get("pending", ())):
         sentences.append(f"{pending:,} {of_all} {'is' if pending == 1 else 'are'} still pending")
@@ -109,11 +128,17 @@ def _sharing(entries: Sequence[ActivityRow], elsewhere: Mapping[Party, int], ben
     def caveat(party: Party) -> str:
         if party.id in benign:
             return ", which is marked benign"
-        common = is_common(len(here[party]), elsewhere[party])
-        return f", but so do {count(elsewhere[party], 'other transaction')}" if common else ""
+        if not is_common(len(here[party]), elsewhere[party]):
+            return ""
+        if only_events(here[party]):
+            return f", but it has {count(elsewhere[party], 'other use')}"
+        return f", but so do {count(elsewhere[party], 'other transaction')}"
+
+    def where(party: Party) -> str:
+        return "" if without_events(here[party]) else f" in {count_rows(here[party])}"
 
     ranked = sorted(shared, key=lambda party: bool(caveat(party)))
-    sentences = [f"{shared[party]} share {party}{caveat(party)}" for party in ranked[:MOST_NAMED]]
+    sentences = [f"{shared[party]} share {party}{where(party)}{caveat(party)}" for party in ranked[:MOST_NAMED]]
     if rest := ranked[MOST_NAMED:]:
         sentences.append(f"they also share {count_parties(rest, 'identifier')}")
     return sentences

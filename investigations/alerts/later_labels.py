@@ -10,6 +10,7 @@ from django.utils import timezone
 
 from graphml.clock import to_datetime, to_micros
 from investigations.models import DecidedTransaction, Decision
+from investigations.sources import current_sources
 from scoring.db.bulk_sql import among
 from scoring.events.facts import stored_facts, with_namesakes
 from scoring.events.precedence import prevailing, statements
@@ -23,6 +24,7 @@ class LaterLabel:
     label: str
     known_at: datetime
     source: str
+    row_source: str  # the name of its row's source
     overrides: bool  # false for a label of legitimate that is dated before the verdict
 
 
@@ -40,11 +42,12 @@ def later_labels(decision: Decision) -> list[LaterLabel]:
     differing = newest.filter(pl.col("value").is_in([FRAUD, LEGITIMATE]), pl.col("value") != decision.verdict)
 
     rows = Transaction.objects.filter(pk__in=among(differing["transaction_id"].to_list()))
-    ids = dict(rows.values_list("pk", "external_id"))
+    ids = {seq: (id, source) for seq, id, source in rows.values_list("pk", "external_id", "source")}
+    sources = current_sources()
     differing = differing.sort("known_at", "transaction_id", descending=[True, False])
     columns = differing.select("transaction_id", "value", "known_at", "source", overrides=holds)
     return [
-        LaterLabel(seq, ids[seq], label, to_datetime(known_at), source, overrides)
+        LaterLabel(seq, ids[seq][0], label, to_datetime(known_at), source, sources[ids[seq][1]].name, overrides)
         for seq, label, known_at, source, overrides in columns.iter_rows()
         if seq in ids
     ]

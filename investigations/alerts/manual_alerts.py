@@ -19,7 +19,7 @@ from investigations.errors import StaleError
 from investigations.graph.history_queries import newest_seqs
 from investigations.models import UPHELD, Alert, AlertItem, Case, Policy
 from investigations.transactions import TransactionRow, alerts_containing, current_schema, load_rows, seqs_in_alerts
-from scoring.models import Entity, Transaction
+from scoring.models import FIRST_SOURCE, Entity, Transaction
 from scoring.typed_text import checked_text
 
 OPEN = Alert.State.OPEN
@@ -74,7 +74,9 @@ def _open(actor: User, entity: Entity | None, seqs: list[int], context: AlertCon
     if not (entity or rows):
         raise StaleError("This transaction was taken back, so no alert can be opened on it.")
     alert, work = _on_entity(entity, rows) if entity else _on_transaction(rows[0])
-    on = {"entity": entity.pk} if entity else {"transaction": rows[0].external_id}
+    on: dict[str, object] = {"entity": entity.pk} if entity else {"transaction": rows[0].external_id}
+    if not entity and rows[0].source.pk != FIRST_SOURCE:
+        on["source"] = rows[0].source.name
     return _file(actor, alert, work, context, reason, **on)
 
 

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, Self
 
 from django.db.models import Q
@@ -17,7 +18,8 @@ from graphml.rings.ring_features import SETTLED_AFTER
 from investigations.activity import alert_rows
 from investigations.graph.history_queries import history_queries
 from investigations.models import UPHELD, Alert, DecidedRole, Decision, RingParty, Verdict
-from investigations.transactions import TransactionRow, current_schema
+from investigations.related_events import related_events
+from investigations.transactions import TransactionRow, current_schema, load_rows
 from scoring.events.benign import benign_ids
 
 CULPRITS = (MemberRole.ORGANISER, MemberRole.MULE)
@@ -64,12 +66,17 @@ class Membership:
         self.alert, self.schema = alert, current_schema()
         rows = alert_rows(alert)
         self.rows = [row for row in rows if not row.voided]
-        self.taken_back = len(rows) - len(self.rows)
+        self.taken_back = [row for row in rows if row.voided]
         own = [row for row in self.rows if alert.is_open and row.alert_id == alert.pk]
         # Where chargebacks have settled everything, the verdict that closes the alert confirms them.
         self.to_review = [row for row in own if not row.known_fraud] or own
         self.paid, self.received = self.by_entity("payer"), self.by_entity("payee")
         self.members = self.paid.keys() | self.received.keys()
+
+    @cached_property
+    def related_events(self) -> list[TransactionRow]:
+        """The members' events beside the alert's own rows. No verdict covers them."""
+        return load_rows(seqs) if (seqs := related_events([row.seq for row in self.rows]).seqs) else []
 
     def by_entity(self, role: Role, rows: Iterable[TransactionRow] | None = None) -> dict[int, list[TransactionRow]]:
         groups = defaultdict(list)

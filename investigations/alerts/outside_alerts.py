@@ -14,6 +14,7 @@ from accounts.roles import Permission, require
 from graphml.data.canonical_names import quoted
 from graphml.errors import InputError
 from graphml.history.schema import Schema
+from investigations.activity import RowKey
 from investigations.alert_generation.context import NEARBY, read_alert_context
 from investigations.alert_generation.grouping import open_alerts_on
 from investigations.alert_generation.priority import MOST_NEARBY, recount_closed, update_priorities
@@ -27,8 +28,9 @@ from scoring.decisions.list_values import listable_value, refuse_other_case
 from scoring.errors import StaleError
 from scoring.events.entities import store_entities
 from scoring.events.log import card_key, locked_log
-from scoring.models import Entity, Transaction
+from scoring.models import FIRST_SOURCE, Entity, Transaction, source_pk
 from scoring.priorities import Priority
+from scoring.sources.names import source_named
 from scoring.typed_text import checked_text
 
 OPEN = Alert.State.OPEN
@@ -53,22 +55,24 @@ class OutsideAlert:
     typology: str = ""
     entity: int | EntityName | None = None
     transactions: Sequence[str] = ()  # by their ids in the user's data
+    transaction_source: str | None = None  # the name of the source that has them, if not the first
 
 
 def bring_in_alert(actor: User | None, sent: OutsideAlert) -> tuple[Trigger, bool]:
     """Returns its trigger, and whether that is new. Nothing but a verdict closes the alert that holds it."""
     if actor and not actor.may(Permission.WORK_CASES):
         require(actor, Permission.SEND_DATA)
-    entity, named = _entity(sent.entity), _seqs(sent.transactions)
+    source = source_pk(source_named(sent.transaction_source))
+    entity, named = _entity(sent.entity), _seqs(sent.transactions, source)
     if not (entity or named):
         raise InputError("Name an entity, some transactions, or both.")
-    trigger = _trigger(sent, entity)
+    trigger = _trigger(sent, entity, source)
     seqs = named or (newest_seqs(entity.pk, MOST_NEARBY) if entity and entity.pk else [])
     context = read_alert_context({*seqs, *seqs_in_alerts(alerts_containing(seqs))})
     with transaction.atomic():
         Policy.lock()
         if known := Trigger.objects.filter(key=trigger.key).first():
-            _check_same(known, trigger, entity, sent.transactions)
+            _check_same(known, trigger, entity, {(source, id) for id in sent.transactions})
             return known, False
         if entity and entity.pk is None:
             with audit.locked(), locked_log():
@@ -110,23 +114,24 @@ def _entity(named: int | EntityName | None) -> Entity | None:
     return found
 
 
-def _seqs(ids: Sequence[str]) -> list[int]:
+def _seqs(ids: Sequence[str], source: int) -> list[int]:
     if len(ids) > MOST_TRANSACTIONS:
         raise InputError(f"An alert can name {MOST_TRANSACTIONS:,} transactions at most.")
-    found = dict(Transaction.objects.filter(external_id__in=ids).values_list("external_id", "seq"))
+    found = dict(Transaction.objects.of_source(source).filter(external_id__in=ids).values_list("external_id", "seq"))
     if missing := set(ids) - found.keys():
         raise InputError(f"No stored transaction has the id {quoted(min(missing))}, or it was taken back.")
     return sorted(found.values())
 
 
-def _trigger(sent: OutsideAlert, entity: Entity | None) -> Trigger:
+def _trigger(sent: OutsideAlert, entity: Entity | None, row_source: int) -> Trigger:
     source, kind = (
         " ".join(checked_text(getattr(sent, name), name, LONGEST_NAME).split()) for name in ("source", "type")
     )
     if source.casefold() in OWN_SOURCES:
         raise InputError(f"The source {quoted(source)} is Ringtrace's own. Give the name of your system.")
     reason = checked_text(sent.reason, "reason", LONGEST_REASON, required=False)
-    about = entity and (entity.type, entity.value), sorted(set(sent.transactions))
+    ids = sorted(set(sent.transactions))
+    about = entity and (entity.type, entity.value), ids if row_source == FIRST_SOURCE else (row_source, ids)
     # Keyed, and of the reference as it was sent: two long numbers can both look like cards, and be masked alike.
     identity = source.casefold(), sent.reference or (kind, int(sent.priority), reason, sent.typology, about)
     return Trigger(
@@ -140,11 +145,11 @@ def _trigger(sent: OutsideAlert, entity: Entity | None) -> Trigger:
     )
 
 
-def _check_same(known: Trigger, sent: Trigger, entity: Entity | None, ids: Sequence[str]) -> None:
+def _check_same(known: Trigger, sent: Trigger, entity: Entity | None, rows: set[RowKey]) -> None:
     """Or a second hit under a used reference would be lost in silence."""
-    named = set(known.transactions.values_list("transaction__external_id", flat=True))
+    named = set(known.transactions.values_list("transaction__source", "transaction__external_id"))
     about = known.entity and (known.entity.type, known.entity.value), named
-    is_same = about == (entity and (entity.type, entity.value), set(ids))
+    is_same = about == (entity and (entity.type, entity.value), rows)
     if not is_same or (known.type, known.priority) != (sent.type, sent.priority):
         raise StaleError("That reference was used for another alert, or another priority. Give a new one.")
 
@@ -156,7 +161,7 @@ def _alert_for(
     if entity and rows and any(entity.pk in row.entities.values() for row in rows):
         subject = entity_subject(entity.pk, rows, schema)
     elif entity:
-        role = next((link.role for link in schema.links if link.type == entity.type), "identifier")
+        role = next((link.role for link in schema.written_links if link.type == entity.type), "identifier")
         subject = AlertSubject(Alert.Kind(role), entity_id=entity.pk)
     elif not work and (holders := [row.alert_id for row in rows if row.alert_id and row.alert_state == OPEN]):
         return Alert.objects.get(pk=holders[0])

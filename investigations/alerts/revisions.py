@@ -4,10 +4,12 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 
 from django.db.models import F
+from django.utils.text import capfirst
 
 from accounts import audit
 from graphml.humanize import count, money
 from investigations.models import Alert, AlertItem
+from investigations.sources import current_sources
 from investigations.timeline import alert_entries
 from scoring.db.bulk_sql import among
 from scoring.events.amendments import CORRECTION
@@ -61,7 +63,7 @@ def in_brief(changes: Sequence[str]) -> str:
 def _change(amendments: Sequence[Amendment]) -> str:
     """Blank if the row's money is as it was before them, as when a pending payment completes."""
     old, new = amendments[0], amendments[0].transaction
-    name = f"Transaction {new.external_id}"
+    name = f"{capfirst(current_sources()[new.source_id].noun)} {new.external_id}"
     if new.voided:
         how = "corrected" if any(each.source == CORRECTION for each in amendments) else "taken back"
         return "" if old.voided else f"{name} was {how}."

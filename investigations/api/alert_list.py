@@ -22,6 +22,7 @@ from investigations.queues.below_the_line import draw_samples
 from investigations.queues.exports import export_alerts
 from investigations.queues.filters import AlertFilterSerializer, read_filters
 from scoring.models import Entity, Transaction
+from scoring.sources.names import source_named
 
 _SENT = PolymorphicProxySerializer("NewAlert", [OpenByHandSerializer, OutsideAlertSerializer], None, many=False)
 _OPENED = PolymorphicProxySerializer(
@@ -56,7 +57,8 @@ class AlertListViewSet(ApiViewSet):
             if not on["entity"]:
                 raise Http404(f"There is no entity {asked['entity']}.")
         if "transaction" in asked:
-            on["transaction"] = Transaction.objects.filter(external_id=asked["transaction"]).first()
+            rows = Transaction.objects.of_source(source_named(asked.get("transaction_source")))
+            on["transaction"] = rows.filter(external_id=asked["transaction"]).first()
             if not on["transaction"]:
                 raise Http404("No stored transaction has this id, or it was taken back. Give its id in your data.")
         alert, case = open_case_on(self.actor, **on) if asked["case"] else (open_alert_on(self.actor, **on), None)

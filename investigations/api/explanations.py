@@ -16,29 +16,45 @@ from graphml.data.canonical_names import quoted
 from graphml.errors import InputError
 from graphml.explain.methods import AttributionMethod
 from graphml.explain.results import Cell
+from graphml.history.schema import link_name
 from investigations.api.serializers import explanations as serializers
 from investigations.explanations import request_explanation, score_without
 from investigations.models import Alert, Explanation
 from scoring.db.bulk_sql import in_chunks
 from scoring.events.benign import benign_marks, mark_benign, unmark_benign
 from scoring.models import Entity, Score, Transaction
+from scoring.sources.names import source_named
 
 READ, WORK = Permission.READ_CASEWORK, Permission.WORK_CASES
 
 
 def _scores() -> QuerySet[Score]:
-    return Score.objects.select_related("transaction", "model", "explanation")
+    return Score.objects.select_related("transaction__source", "model", "explanation")
 
 
 def _served(scores: Sequence[Score], many: bool = False) -> Any:
     stored = [getattr(score, "explanation", None) or Explanation(score=score, state="none") for score in scores]
     seqs = {seq for each in stored for seq in each.transactions}
-    ids = {
-        seq: name
+    columns = ("pk", "external_id", "source", "source__name")
+    rows = {
+        row.pk: row
         for chunk in in_chunks(list(seqs))
-        for seq, name in Transaction.with_voided.filter(pk__in=chunk).values_list("pk", "external_id")
+        for row in Transaction.with_voided.filter(pk__in=chunk).values_list(*columns, named=True)
     }
-    return serializers.ExplanationSerializer(stored if many else stored[0], many=many, context={"ids": ids}).data
+    return serializers.ExplanationSerializer(stored if many else stored[0], many=many, context={"rows": rows}).data
+
+
+def _cells(source_name: str | None, links: list[dict[str, str]]) -> list[Cell]:
+    """Those of the links that name this source, as they are stored."""
+    source, own = source_named(source_name), [link for link in links if link.get("source") == source_name]
+    ids = {link["transaction"] for link in own}
+    seqs = dict(Transaction.objects.of_source(source).filter(external_id__in=ids).values_list("external_id", "pk"))
+    if unknown := ids - seqs.keys():
+        raise InputError(f"No stored transaction has the id {quoted(min(unknown))}.")
+    return [
+        Cell(seqs[link["transaction"]], link_name(source.mapping_name if source else None, link["link"]))
+        for link in own
+    ]
 
 
 class ExplanationViewSet(ApiViewSet):
@@ -53,10 +69,15 @@ class ExplanationViewSet(ApiViewSet):
         """A transaction's scores or an alert's top score, explained or not. With no filter, all explanations."""
         wanted, scores = self.query(serializers.ExplanationFilterSerializer), _scores().order_by("-pk")
         if "transaction" in wanted:
-            scores = scores.filter(transaction__in=Transaction.objects.filter(external_id=wanted["transaction"]))
+            rows = Transaction.objects.of_source(source_named(wanted.get("source")))
+            scores = scores.filter(transaction__in=rows.filter(external_id=wanted["transaction"]))
+        elif "source" in wanted:
+            scores = scores.filter(transaction__source=source_named(wanted["source"]))
         if "alert" in wanted:
             scores = scores.filter(pk__in=Alert.objects.filter(pk=wanted["alert"]).values("top_score"))
-        page = self.paginate_queryset(scores if wanted else scores.filter(explanation__isnull=False))
+        page = self.paginate_queryset(
+            scores if wanted.keys() - {"source"} else scores.filter(explanation__isnull=False)
+        )
         return self.get_paginated_response(_served(page or [], many=True))
 
     @extend_schema("explanation_read", responses=serializers.ExplanationSerializer)
@@ -82,11 +103,8 @@ class ExplanationViewSet(ApiViewSet):
     def what_if(self, request: Request, score_id: int) -> Response:
         """Score again without some entities and links, by the model and history of the time. Nothing is stored."""
         score, asked = get_object_or_404(_scores(), pk=score_id), self.body(serializers.WhatIfSerializer)
-        names = {link["transaction"] for link in asked["links"]}
-        seqs = dict(Transaction.objects.filter(external_id__in=names).values_list("external_id", "pk"))
-        if unknown := names - seqs.keys():
-            raise InputError(f"No stored transaction has the id {quoted(min(unknown))}.")
-        links = [Cell(seqs[link["transaction"]], link["link"]) for link in asked["links"]]
+        sources = dict.fromkeys(link.get("source") for link in asked["links"])
+        links = [cell for name in sources for cell in _cells(name, asked["links"])]
         return Response(score_without(self.actor, score, asked["entities"], links)._asdict())
 
 

@@ -50,6 +50,7 @@ class RingPartySerializer(s.Serializer[RingParty]):
 
 class RingTransactionSerializer(s.Serializer[Any]):
     id = s.CharField()
+    source = s.CharField()  # type: ignore[assignment]
     seq = s.IntegerField()
     time = s.DateTimeField()
     joined_at = s.DateTimeField()
@@ -100,6 +101,7 @@ class RingDetailSerializer(RingSerializer):
     def to_representation(self, ring: Ring) -> dict[str, Any]:
         alerts = alerts_of(ring.pk)
         columns = {"id": F("transaction__external_id"), "seq": F("transaction"), "time": F("transaction__time")}
+        columns["source"] = F("transaction__source__name")
         members = ring.members.order_by("transaction__time", "pk")
         listed = {
             "parties": ring.parties.select_related("entity").order_by("pk"),

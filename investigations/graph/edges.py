@@ -1,6 +1,7 @@
 """Transactions as a graph's edges: money from payer to payee, and a party's use of an identifier.
 
-A node is an entity's id. Where a transaction lacks a party it stands in for it, as the negative of its seq.
+A node is an entity's id. Where a transaction lacks a party it stands in for it, as the negative of its seq. An event
+without an amount gives only ties of use.
 """
 
 from typing import NamedTuple
@@ -11,6 +12,7 @@ from numpy.typing import NDArray
 from graphml.history.events import NO_ENTITY, Ints
 from graphml.history.queries import HistoryQueries
 from graphml.history.schema import Role
+from investigations.graph.history_queries import moves_money
 
 TRANSACTION = "transaction"
 
@@ -48,7 +50,7 @@ def edges_of(queries: HistoryQueries, rows: Ints) -> Edges:
         owner, on = np.where(paid, payee, source) if link.of == "payee" else source, used[:, place]
         parts.append((rows[on], owner[on], entities[on, place]))
     row, source, target = map(np.concatenate, zip(*parts, strict=True))
-    return Edges(row, source, target, np.arange(len(row)) < arrow.sum())
+    return Edges(row, source, target, (np.arange(len(row)) < arrow.sum()) & moves_money(queries, row))
 
 
 def types_of(queries: HistoryQueries, rows: Ints) -> dict[int, str]:

@@ -6,10 +6,10 @@ from typing import Any
 
 from graphml import humanize
 from investigations.activity import Party, named_parties
-from investigations.graph.edges import TRANSACTION
 from investigations.graph.history_queries import history_queries
 from investigations.graph.subgraph import Subgraph
 from investigations.models import DecidedRole, RingParty
+from investigations.sources import current_sources
 from scoring.db.bulk_sql import among
 from scoring.decisions.lists import active_entries
 from scoring.models import Transaction
@@ -23,8 +23,9 @@ def named(nodes: Iterable[int]) -> dict[int, Party]:
     wanted = set(nodes)
     found = named_parties(node for node in wanted if node > 0)
     if seqs := [-node for node in wanted if node < 0]:
-        transactions = Transaction.with_voided.filter(pk__in=among(seqs)).values_list("pk", "external_id")
-        found |= {-seq: Party(-seq, TRANSACTION, name) for seq, name in transactions}
+        transactions = Transaction.with_voided.filter(pk__in=among(seqs)).values_list("pk", "external_id", "source")
+        sources = current_sources()
+        found |= {-seq: Party(-seq, sources[source].noun, name) for seq, name, source in transactions}
     return found
 
 
@@ -45,7 +46,7 @@ def describe_nodes(nodes: list[dict[str, Any]], subgraph: Subgraph, labelled: se
         one = node["members"][0] if node["kind"] != "crowd" else 0
         total, is_hub = sizes.get(one, (len(node["transactions"]), False))
         node.update(
-            noun=humanize.noun(node["type"]),
+            noun=humanize.noun(names[one].type if one else node["type"]),
             name=names[one].name if one else humanize.count(len(node["members"]), humanize.noun(node["type"])),
             more=total - len(node["transactions"]),
             hub=is_hub,

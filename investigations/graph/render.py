@@ -21,7 +21,8 @@ from investigations.graph.path_descriptions import Route, describe_route
 from investigations.graph.scope import labelled_fraud
 from investigations.graph.subgraph import Subgraph, build_subgraph
 from investigations.models import Policy
-from scoring.sources.mappings import mapping_of, required_version
+from investigations.sources import TRANSACTION, current_sources
+from scoring.sources.mappings import required_version, schema_and_currency
 
 FORMAT = 1
 MOST_EXTRA_EDGES = 45  # beyond those that hold the graph together; more make a tangle
@@ -47,9 +48,10 @@ _EDGE_SUMMARY = _SUMMARY | {"amount": _MOVED, "attempts": (~pl.col("completed") 
 
 def render_graph(actor: User | None, params: GraphParams) -> dict[str, Any]:
     require(actor, Permission.READ_CASEWORK)
-    subgraph, mapping = build_subgraph(params), mapping_of(required_version())
+    required_version()
+    subgraph, (schema, currency) = build_subgraph(params), schema_and_currency()
     labelled = labelled_fraud([node for node in subgraph.types if node > 0])
-    route = describe_route(subgraph, params, mapping.base_currency)
+    route = describe_route(subgraph, params, currency)
     collapsed = _fold(subgraph, labelled)
     collapsed.release([*params.show, *params.expand, *(route.alone if route else [])])
     ids = _drawn_ids(collapsed)
@@ -68,8 +70,8 @@ def render_graph(actor: User | None, params: GraphParams) -> dict[str, Any]:
     return {
         "format": FORMAT,
         "name": subgraph.scope.name,
-        "currency": mapping.base_currency or "",
-        "timezone": mapping.timezone,
+        "currency": currency,
+        "timezone": schema.timezone,
         "threshold": Policy.current().threshold,
         "nodes": nodes,
         "edges": edges,
@@ -82,7 +84,8 @@ def render_graph(actor: User | None, params: GraphParams) -> dict[str, Any]:
 
 def _timeline(transactions: pl.DataFrame) -> dict[str, list[Any]]:
     """What a replay needs to work out every figure as of its time."""
-    amount = pl.col("amount")
+    amount, is_event = pl.col("amount"), pl.col("noun") != TRANSACTION
+    events = {"events": pl.when(is_event).then("noun")} if transactions.select(is_event.any()).item() else {}
     result = pl.when("completed").then(pl.lit(COMPLETED)).when("pending").then(pl.lit(PENDING))
     return transactions.select(
         seqs="seq",
@@ -94,6 +97,7 @@ def _timeline(transactions: pl.DataFrame) -> dict[str, list[Any]]:
         payees="payee",
         risks="risk",
         frauds="fraud",
+        **events,
     ).to_dict(as_series=False)
 
 
@@ -205,9 +209,9 @@ def _placed(route: Route, ties: pl.DataFrame) -> dict[str, Any]:
 
 
 def _notes(subgraph: Subgraph, collapsed: CollapsedNodes, nodes: Iterable[Element], params: GraphParams) -> list[str]:
-    notes = []
+    notes, rows = [], "transactions and events" if current_sources().has_events else "transactions"
     if (drawn := len(subgraph.layers[0].rows)) < subgraph.total:
-        notes.append(f"Drawn from the newest {drawn:,} of {subgraph.total:,} transactions.")
+        notes.append(f"Drawn from the newest {drawn:,} of {subgraph.total:,} {rows}.")
     if subgraph.taken_back:
         notes.append(f"Taken back, and not drawn: {humanize.count(subgraph.taken_back, 'transaction')}.")
     if sizes := Counter(collapsed.crowd_of.values()):

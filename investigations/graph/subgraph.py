@@ -9,7 +9,7 @@ from graphml.history.events import NO_ENTITY, Ints
 from graphml.history.queries import HistoryQueries
 from investigations.graph.edges import edges_of, parties, payers, types_of
 from investigations.graph.follow_money import Trail, follow_money, payments_among
-from investigations.graph.history_queries import history_queries
+from investigations.graph.history_queries import history_queries, nouns_of
 from investigations.graph.near_edges import near_pairs, near_ties, rows_alike
 from investigations.graph.params import GraphParams
 from investigations.graph.paths import Path, find_path
@@ -33,7 +33,8 @@ class Layer:
 class Subgraph:
     scope: ResolvedScope
     layers: list[Layer]
-    transactions: pl.DataFrame  # by time: row, layer, seq, time, payer, payee, amount, completed, pending, risk, fraud
+    # By time: row, layer, seq, time, payer, payee, noun, amount, completed, pending, risk and fraud.
+    transactions: pl.DataFrame
     ties: pl.DataFrame  # source, target and money, with the columns of their transaction
     near_ties: pl.DataFrame  # the ties to values that are alike to an earlier one, with that `first` and `near_kind`
     types: dict[int, str]
@@ -83,6 +84,7 @@ def build_subgraph(params: GraphParams) -> Subgraph:
                 "time": queries.history.times[rows],
                 "payer": payers(queries, rows),
                 "payee": pl.Series(parties(queries, rows, "payee")).replace(NO_ENTITY, None),
+                "noun": pl.Series(nouns_of(queries, rows), dtype=pl.String),
                 "amount": queries.amounts(rows),
                 "completed": queries.completed(rows),
                 "pending": queries.pending(rows),

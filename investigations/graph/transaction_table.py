@@ -1,6 +1,8 @@
 """The transaction table. Rows are chosen and ordered in the index, and only one page is read from the database."""
 
+from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, overload
 
 import numpy as np
@@ -18,6 +20,7 @@ from investigations.graph.history_queries import history_queries
 from investigations.graph.params import TableParams
 from investigations.graph.scope import resolve_scope, risks
 from investigations.models import Alert
+from investigations.sources import TRANSACTION, counted, current_sources
 from investigations.transactions import load_rows
 from scoring.db.bulk_sql import among
 
@@ -36,10 +39,14 @@ class TransactionTable(Sequence[ActivityRow]):
             if params.link and params.link not in names:
                 raise InputError(f"The mapping has no link named {params.link!r}. Its links are: {', '.join(names)}.")
             if self.scope.seqs is None and not params.other and params.sort in ("review", "time", "-time"):
-                self._count = len(self._entity_rows(queries))
+                self._nouns = _count_by_noun(self._entity_rows(queries))
                 return
             rows = self._chosen(queries)
-            self._count, seqs = len(rows), queries.history.seqs[rows]
+            seqs, sources = queries.history.seqs[rows], current_sources()
+            numbers = np.bincount(queries.history.sources[rows], minlength=len(self.schema.sources)).tolist()
+            self._nouns = Counter[str]()
+            for source, number in zip(self.schema.sources, numbers, strict=True):
+                self._nouns[sources.named(source.name).noun] += number
             keys: NDArray[Any] | None = queries.amounts(rows) if params.sort.endswith("amount") else None
         if params.sort.endswith("score"):
             if len(self) > MOST_SORTED_BY_SCORE:
@@ -73,7 +80,15 @@ class TransactionTable(Sequence[ActivityRow]):
             return queries.history.seqs[(rows.newest(stop)[::-1] if descends else rows.oldest(stop))[start:]]
 
     def __len__(self) -> int:
-        return self._count
+        return self._nouns.total()
+
+    @property
+    def size_in_words(self) -> str:
+        return counted(self._nouns)
+
+    @property
+    def has_events(self) -> bool:
+        return len(self) > self._nouns[TRANSACTION]
 
     @overload
     def __getitem__(self, place: int) -> ActivityRow: ...
@@ -88,3 +103,11 @@ class TransactionTable(Sequence[ActivityRow]):
         alerts = self.scope.alerts or Alert.objects.filter(pk__in=among({row.alert_id or 0 for row in rows}))
         by_seq = {entry.seq: entry for entry in to_activity_rows(rows, self.schema, alerts)}
         return [by_seq[seq] for seq in seqs]
+
+
+def _count_by_noun(rows: EntityRows) -> Counter[str]:
+    schema, sources, nouns = rows.source.history.schema, current_sources(), Counter[str]()
+    for source in schema.sources:
+        own = {link: rows.by_link[link] for link in schema.link_numbers(source.name) if link in rows.by_link}
+        nouns[sources.named(source.name).noun] += len(replace(rows, by_link=own))
+    return nouns

@@ -107,7 +107,8 @@ class Alert(models.Model):
     risk = models.FloatField(default=0)  # the top score
     expected_loss = models.FloatField(default=0)
     at_stake = models.FloatField(default=0)
-    size = models.PositiveIntegerField(default=0)  # transactions to review
+    size = models.PositiveIntegerField(default=0)  # transactions and events to review
+    event_count = models.PositiveIntegerField(db_default=0, default=0)  # those of them with no amount
     summary = models.TextField(blank=True)
     top_score = models.ForeignKey("scoring.Score", models.PROTECT, null=True, related_name="+")
     known_nearby = models.JSONField(default=list)  # seqs of recent known fraud on the alert's entity
@@ -162,6 +163,11 @@ class Alert(models.Model):
     @property
     def is_overdue(self) -> bool:
         return self.is_open and self.due_at is not None and self.due_at <= timezone.now()
+
+    @property
+    def has_money(self) -> bool:
+        """False if all that it holds are events with no amount."""
+        return not 0 < self.size == self.event_count
 
     def inherit(self, source: "Alert") -> None:
         """Take over what people did with an alert whose transactions come here, and its age."""

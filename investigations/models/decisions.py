@@ -1,11 +1,14 @@
 """Verdicts, the transactions and roles that they cover, and what each person last saw of an alert."""
 
+from collections import defaultdict
+
 from django.conf import settings
 from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
 from investigations.models.alerts import Alert, Verdict
+from scoring.models import FIRST_SOURCE, Source
 from scoring.typologies import Typology
 
 __all__ = ["DecidedRole", "DecidedTransaction", "Decision", "Look"]
@@ -50,9 +53,19 @@ class Decision(models.Model):
         return list(self.transactions.filter(covered=True).values_list("transaction", flat=True))
 
     def transaction_ids(self, covered: bool = True) -> list[str]:
-        """The user's own ids of the transactions that it covers, or else of those that it left out."""
-        found = self.transactions.filter(covered=covered).order_by("transaction")
-        return list(found.values_list("transaction__external_id", flat=True))
+        """The user's own ids of the first source's transactions that it covers, or else of those that it left out."""
+        return self._ids_by_source(covered)[FIRST_SOURCE]
+
+    def further_ids(self, covered: bool = True) -> dict[str, list[str]]:
+        """The same for each further source, by its name."""
+        ids = self._ids_by_source(covered)
+        return {source.name: ids[source.pk] for source in Source.objects.filter(pk__in=ids.keys() - {FIRST_SOURCE})}
+
+    def _ids_by_source(self, covered: bool) -> defaultdict[int, list[str]]:
+        rows, ids = self.transactions.filter(covered=covered).order_by("transaction"), defaultdict(list)
+        for source, external_id in rows.values_list("transaction__source", "transaction__external_id"):
+            ids[source].append(external_id)
+        return ids
 
 
 class DecidedTransaction(models.Model):

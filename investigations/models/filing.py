@@ -8,7 +8,7 @@ from django.db import models
 from django.utils import timezone
 
 from investigations.models.reports import Report
-from scoring.models import Entity
+from scoring.models import FIRST_SOURCE, Entity
 
 __all__ = ["FilingBatch", "FilingInstitution", "ReportSubject", "ReportedTransaction"]
 
@@ -48,6 +48,7 @@ class ReportedTransaction(models.Model):
     """A transaction in an approved report, until that is amended or corrected. By its id, which a correction keeps."""
 
     report = models.ForeignKey(Report, models.PROTECT, related_name="+")
+    source_id = models.SmallIntegerField(db_default=FIRST_SOURCE, default=FIRST_SOURCE)
     external_id = models.TextField(db_index=True)
 
 

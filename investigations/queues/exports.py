@@ -29,7 +29,7 @@ _READ = (
     *("id", "entity__type", "entity__value", "day", "ring", "queue__name", "state", "risk", "at_stake"),
     *("expected_loss", "pattern", "size", "opened_for", "explained", "summary", "created_at", "due_at"),
     *("holder__username", "sampled", "verdict", "decided_at"),
-    *("priority", "trigger__source", "trigger__type", "trigger__reason"),
+    *("priority", "trigger__source", "trigger__type", "trigger__reason", "event_count"),
 )
 
 
@@ -53,9 +53,11 @@ def _rows(listing: AlertList) -> Iterator[list[object]]:
 def _cells(alert: Any, in_budget: bool) -> list[object]:
     burst = alert.trigger__type if alert.pattern == Alert.Kind.BURST else ""
     title = title_of(alert.entity__type, alert.entity__value, alert.day, alert.ring, burst)
+    has_money = not 0 < alert.size == alert.event_count
     return [
         *(alert.id, title, alert.queue__name),
-        *(alert.state, round(alert.risk, 4), round(alert.at_stake, 2), round(alert.expected_loss, 2)),
+        *(alert.state, round(alert.risk, 4)),
+        *(round(amount, 2) if has_money else None for amount in (alert.at_stake, alert.expected_loss)),
         *(PATTERNS.get(alert.pattern, alert.pattern), alert.size),
         *(top_reason(alert.opened_for, alert.trigger__reason or alert.explained, alert.summary), alert.created_at),
         alert.due_at if alert.state == Alert.State.OPEN else None,

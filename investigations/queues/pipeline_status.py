@@ -33,17 +33,24 @@ def pipeline_status() -> PipelineStatus:
     last_seq = Transaction.objects.aggregate(last=Max("seq"))["last"]
     if last_seq is None:
         return PipelineStatus(has_data=False, has_model=False)
-    if not TrainedModel.objects.filter(is_live=True).exists():
+    if not (modelled := list(TrainedModel.objects.filter(is_live=True).values_list("source", flat=True))):
         job = Job.objects.filter(kind="train").order_by("pk").last()
         training = job is not None and job.state not in (Job.State.DONE, Job.State.CANCELLED)
         return PipelineStatus(True, False, STAGES["train"], job) if training else PipelineStatus(True, False)
 
-    scoring, rings = ScoringCursor.objects.first(), RingCursor.objects.first() or RingCursor()
-    last_score = last_score_id()
-    if scoring is None or scoring.scored_to < last_seq or scoring.rescore_from is not None:
+    rings, last_score = RingCursor.objects.first() or RingCursor(), last_score_id()
+    if any(_awaits_scores(source, last_seq) for source in modelled):
         kind = "score"
     elif last_score and (rings.last_score, rings.threshold) != (last_score, Policy.current().threshold):
         kind = "rings"
     else:
         return PipelineStatus(True, True)
     return PipelineStatus(True, True, STAGES[kind], Job.objects.filter(kind=kind).order_by("pk").last())
+
+
+def _awaits_scores(source: int, last_seq: int) -> bool:
+    cursor = ScoringCursor.objects.filter(source=source).first()
+    if cursor is None or cursor.rescore_from is not None:
+        return True
+    newer = Transaction.objects.filter(seq__gt=cursor.scored_to, source=source)
+    return cursor.scored_to < last_seq and newer.exists()

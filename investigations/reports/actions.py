@@ -149,7 +149,7 @@ def _resting_on_changed_verdicts(old: Contents, sheet: Evidence) -> list[str]:
     """The drafted sentences that may have fallen with a verdict. Typed ones are left to the checker."""
     now = {each.alert: (each.verdict, each.reason, each.typology) for each in sheet.reviews}
     changed = [each for each in old.sheet.reviews if now.get(each.alert) != (each.verdict, each.reason, each.typology)]
-    composed = compose(old.sheet).citations if changed and old.sheet.transactions else {}
+    composed = compose(old.sheet).citations if changed and old.sheet.reported else {}
     cited = {f"R{each.alert}" for each in changed}
     found = [sentence for sentence, ids in (composed | old.report.citations).items() if cited.intersection(ids)]
     if any(each.verdict for each in changed):  # its roles and its typology went with it

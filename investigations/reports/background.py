@@ -24,16 +24,16 @@ MOST_LOOKED_UP = 200  # payers, and as many payees: those with the most money
 
 def with_background(sheet: Evidence) -> Evidence:
     """Call it before locking the database: history has its own lock."""
-    entries = sheet.transactions
+    entries = sheet.rows
     if not entries:
         return sheet
     parties = {party.id: party for entry in entries for party in entry.parties.values()}
     blocks = active_entries().filter(kind=ListEntry.Kind.BLOCK, entity__in=among(parties)).order_by("added_at", "pk")
-    answers = Answer.objects.filter(pk__in=among(entry.seq for entry in entries))
+    answers = Answer.objects.filter(pk__in=among(entry.seq for entry in sheet.transactions))
     answers = answers.filter(decision__in=[Decision.REVIEW, Decision.BLOCK])
     found = {
         "holders": _holders(entries),
-        "look_back": _look_back(entries),
+        "look_back": _look_back(sheet.transactions) if sheet.transactions else None,
         "blocks": [Block(party=parties[each.entity_id], at=each.added_at) for each in blocks],
         "live_decisions": dict(sorted(answers.values_list("pk", "decision"))),
     }

@@ -5,10 +5,11 @@ from collections import Counter
 from datetime import date
 
 from graphml.errors import InputError
-from investigations.activity import ActivityRow, to_activity_rows
+from investigations.activity import ActivityRow, RowKey, in_time_order, to_activity_rows
 from investigations.alerts.evidence_sentences import is_common
 from investigations.graph.history_queries import history_queries
 from investigations.models import UPHELD, Alert, Case, Report
+from investigations.related_events import related_events
 from investigations.reports.background import with_background
 from investigations.reports.chain import Chain
 from investigations.reports.contents import Contents
@@ -25,15 +26,21 @@ MEMBERS = ("subjects", "victims")
 
 def collect_evidence(report: Report) -> Evidence:
     """Call it before locking the database: history has its own lock. What changes meanwhile shows as outdated."""
-    sheet = _reportable(report)
-    earlier = [Extent.of(Contents(each).stored_sheet.transactions) for each in Chain(report).earlier]
+    sheet = _with_related_events(_reportable(report))
+    earlier = [Extent.of(Contents(each).stored_sheet.reported) for each in Chain(report).earlier]
     sheet = sheet.model_copy(update={"widely_used": _widely_used(sheet), "earlier_reports": earlier})
     return with_background(with_presumed_roles(sheet.model_copy(update={"presumed_roles": roles_from_the_past(sheet)})))
 
 
+def _with_related_events(sheet: Evidence) -> Evidence:
+    if sheet.is_retraction or not (seqs := related_events([entry.seq for entry in sheet.reported]).seqs):
+        return sheet
+    return sheet.model_copy(update={"related_events": to_activity_rows(load_rows(seqs), current_schema())})
+
+
 def _widely_used(sheet: Evidence) -> list[int]:
     """Benign identifiers, and those mostly used outside the case. A farm's own device may be a hub, and still ties."""
-    here = Counter(party.id for entry in sheet.transactions for party in entry.identifiers)
+    here = Counter(party.id for entry in sheet.rows for party in entry.identifiers)
     if not here:
         return []
     benign = benign_ids()
@@ -56,30 +63,30 @@ def current_evidence(report: Report) -> Evidence:
 
 def unreported(report: Report) -> list[ActivityRow]:
     """The transactions of an approved report's case that no report holds."""
-    chain, entries = Chain(report), build_evidence(report.case).transactions
-    held = {*chain.own_transactions(), *chain.reported_elsewhere(entry.id for entry in entries)}
-    return [entry for entry in entries if entry.id not in held]
+    chain, entries = Chain(report), build_evidence(report.case).reported
+    held = {*chain.own_transactions(), *chain.reported_elsewhere(entry.key for entry in entries)}
+    return [entry for entry in entries if entry.key not in held]
 
 
 def _reportable(report: Report) -> Evidence:
     """The case's transactions and those that the report's line has reported, without any that another line holds.
 
-    They go by id, which a correction keeps.
+    They go by source and id, which a correction keeps.
     """
     chain, sheet = Chain(report), build_evidence(report.case)
     own = chain.own_transactions()
     if chain.own_line:
         sheet = _with_reported(sheet, Contents(chain.own_line[-1]).stored_sheet, own)
-    others = set(chain.reported_elsewhere(entry.id for entry in sheet.transactions))
+    others = set(chain.reported_elsewhere(entry.key for entry in sheet.reported))
     if chain.own_line:
         others |= _being_continued(report) - own
     sheet = _without(sheet, others) if others else sheet
-    return _retraction(sheet, chain.own_line[-1]) if chain.own_line and not sheet.transactions else sheet
+    return _retraction(sheet, chain.own_line[-1]) if chain.own_line and not sheet.reported else sheet
 
 
-def _with_reported(sheet: Evidence, earlier: Evidence, ids: set[str]) -> Evidence:
+def _with_reported(sheet: Evidence, earlier: Evidence, keys: set[RowKey]) -> Evidence:
     """What was reported stays so when its alert leaves the case."""
-    gone = ids - {entry.id for entry in sheet.transactions}
+    gone = keys - {entry.key for entry in sheet.reported}
     kept = [entry for entry in _as_they_are(earlier, gone) if entry.standing in REPORTED]
     if not kept:
         return sheet
@@ -89,50 +96,51 @@ def _with_reported(sheet: Evidence, earlier: Evidence, ids: set[str]) -> Evidenc
         name: [*getattr(sheet, name), *(each for each in getattr(earlier, name) if each.party.id in parties)]
         for name in MEMBERS
     }
-    entries = sorted([*sheet.transactions, *kept], key=lambda entry: (entry.time, entry.seq))
-    return sheet.model_copy(update={"transactions": entries, **members})
+    return sheet.reporting(in_time_order(sheet.reported, kept), **members)
 
 
 def _retraction(sheet: Evidence, standing: Report) -> Evidence:
     """With nothing left to report, an amendment keeps the transactions, to say what became of them."""
     earlier = Contents(standing).stored_sheet
-    entries = _as_they_are(earlier, {entry.id for entry in earlier.transactions})
+    entries = _as_they_are(earlier, {entry.key for entry in earlier.reported})
     subjects = [EvidenceMember(party=each.party, role="") for each in earlier.subjects]  # roles went with the suspicion
     victims = [each.model_copy(update={"decided": False}) for each in earlier.victims]
-    return sheet.model_copy(update={"transactions": entries, "subjects": subjects, "victims": victims})
+    return sheet.reporting(entries, subjects=subjects, victims=victims)
 
 
-def _as_they_are(sheet: Evidence, ids: set[str]) -> list[ActivityRow]:
+def _as_they_are(sheet: Evidence, keys: set[RowKey]) -> list[ActivityRow]:
     """Some of a sheet's transactions as they are stored now, corrected or taken back."""
-    seqs = {entry.id: entry.seq for entry in sheet.transactions if entry.id in ids}
+    seqs = {entry.key: entry.seq for entry in sheet.reported if entry.key in keys}
     for some in in_chunks(list(seqs)):
-        seqs |= dict(Transaction.objects.filter(external_id__in=some).values_list("external_id", "seq"))
+        namesakes = Transaction.objects.filter(external_id__in=[id for _, id in some])
+        found = namesakes.values_list("source", "external_id", "seq")
+        seqs |= {(source, id): seq for source, id, seq in found if (source, id) in seqs}
     rows = load_rows(seqs.values()) if seqs else []
     return to_activity_rows(
         rows, current_schema(), Alert.objects.filter(pk__in=among(alerts_containing(seqs.values())))
     )
 
 
-def _being_continued(report: Report) -> set[str]:
+def _being_continued(report: Report) -> set[RowKey]:
     """The ids that an amendment leaves to a continuing report under way, unless it has taken them in already."""
     drafts = report.case.reports.filter(state__in=Report.OPEN, kind=Report.Kind.CONTINUING).exclude(pk=report.pk)
-    theirs = {entry.id for draft in drafts for entry in Contents(draft).stored_sheet.transactions}
-    return theirs and theirs - {entry.id for entry in Contents(report).stored_sheet.transactions}
+    theirs = {entry.key for draft in drafts for entry in Contents(draft).stored_sheet.reported}
+    return theirs and theirs - {entry.key for entry in Contents(report).stored_sheet.reported}
 
 
-def _without(sheet: Evidence, ids: set[str]) -> Evidence:
+def _without(sheet: Evidence, keys: set[RowKey]) -> Evidence:
     """Also without the parties and the verdicts that only those transactions had."""
-    entries = [entry for entry in sheet.transactions if entry.id not in ids]
+    entries = [entry for entry in sheet.reported if entry.key not in keys]
     present = {party.id for entry in entries for party in entry.parties.values()}
     members = {name: [each for each in getattr(sheet, name) if each.party.id in present] for name in MEMBERS}
-    done = alerts_containing([entry.seq for entry in sheet.transactions if entry.id in ids])
+    done = alerts_containing([entry.seq for entry in sheet.reported if entry.key in keys])
     done -= alerts_containing([entry.seq for entry in entries])
     reviews = [review for review in sheet.reviews if review.alert not in done]
-    return sheet.model_copy(update={"transactions": entries, "reviews": reviews, **members})
+    return sheet.reporting(entries, reviews=reviews, **members)
 
 
 def require_transactions(sheet: Evidence, report: Report) -> None:
-    if sheet.transactions:
+    if sheet.reported:
         return
     if report.kind == Report.Kind.CONTINUING:
         raise InputError("The case has no transactions that the earlier report didn't cover. Add the new alerts first.")
@@ -144,7 +152,7 @@ def require_transactions(sheet: Evidence, report: Report) -> None:
 
 def basis_of(sheet: Evidence) -> str:
     """A hash of what outdates a report: its transactions, verdicts and roles, but not new notes and scores."""
-    rows = [(entry.seq, str(entry.standing)) for entry in sheet.transactions]
+    rows = [(entry.seq, str(entry.standing)) for entry in sheet.reported]
     # A blank typology is left out, which keeps the hashes of reports that were stored without one.
     reviews = [(each.alert, each.verdict, each.reason, *filter(None, [each.typology])) for each in sheet.reviews]
     roles = sorted((member.party.id, member.role) for member in (*sheet.subjects, *sheet.victims))
@@ -152,14 +160,14 @@ def basis_of(sheet: Evidence) -> str:
 
 
 def is_same_evidence(one: Evidence, other: Evidence) -> bool:
-    return basis_of(one) == basis_of(other) and [*map(stated_values, one.transactions)] == [
-        *map(stated_values, other.transactions)
+    return basis_of(one) == basis_of(other) and [*map(stated_values, one.reported)] == [
+        *map(stated_values, other.reported)
     ]
 
 
 def revised_transactions(sheet: Evidence) -> dict[int, str]:
     """The transactions that are no longer as the sheet has them, by seq: "amended" or "taken back"."""
-    stated = {entry.seq: stated_values(entry) for entry in sheet.transactions}
+    stated = {entry.seq: stated_values(entry) for entry in sheet.reported}
     stored = Transaction.with_voided.filter(seq__in=among(stated), amended=True)
     return {
         row.seq: "taken back" if row.voided else "amended"

@@ -12,6 +12,7 @@ from uuid import UUID
 from django.db.models import Q
 
 from accounts.roles import Permission
+from investigations.activity import RowKey
 from investigations.models import Report, ReportedTransaction, ReportStep
 from investigations.reports.contents import Contents
 from investigations.reports.evidence import REPORTED
@@ -91,23 +92,25 @@ class Chain:
             )
         return details.model_copy(update={"counted_dollars": now})
 
-    def own_transactions(self) -> set[str]:
-        """The ids of those that the report's line has reported, as it stands."""
+    def own_transactions(self) -> set[RowKey]:
+        """The keys of those that the report's line has reported, as it stands."""
         held = ReportedTransaction.objects.filter(report=self.own_line[-1]) if self.own_line else None
-        return set() if held is None else set(held.values_list("external_id", flat=True))
+        return set() if held is None else set(held.values_list("source_id", "external_id"))
 
-    def reported_elsewhere(self, ids: Iterable[str]) -> dict[str, Report]:
+    def reported_elsewhere(self, keys: Iterable[RowKey]) -> dict[RowKey, Report]:
         """Those that another line of the same institution holds. Of two that hold one, the first approved keeps it."""
+        wanted, held = set(keys), ReportedTransaction.objects.values_list("source_id", "external_id", "report")
         holdings = [
-            each
-            for some in in_chunks(list(ids))
-            for each in ReportedTransaction.objects.filter(external_id__in=some).values_list("external_id", "report")
+            ((source, id), report)
+            for some in in_chunks(list({id for _, id in wanted}))
+            for source, id, report in held.filter(external_id__in=some)
+            if (source, id) in wanted
         ]
         found = Report.objects.filter(pk__in={pk for _, pk in holdings}, filer=self.report.filer_id)
         holders = {each.pk: each for each in found.select_related("case").defer(*LONG_FIELDS) if self._is_known(each)}
-        known = [(id, holders[pk]) for id, pk in holdings if pk in holders]
+        known = [(key, holders[pk]) for key, pk in holdings if pk in holders]
         first = dict(sorted(known, key=lambda each: _approved_at(each[1]), reverse=True))
-        return {id: holder for id, holder in first.items() if holder not in self.own_line}
+        return {key: holder for key, holder in first.items() if holder not in self.own_line}
 
     def _line_of(self, member: Report | None) -> list[Report]:
         return next((line for line in self.lines if member in line), [])
@@ -126,8 +129,10 @@ def take_place(report: Report) -> None:
 def record_transactions(report: Report) -> None:
     """A newly approved report holds its transactions, in place of the one that it is a copy of."""
     ReportedTransaction.objects.filter(report__in=Chain(report).own_line).delete()
-    ids = {entry.id for entry in Contents(report).stored_sheet.transactions if entry.standing in REPORTED}
-    ReportedTransaction.objects.bulk_create(ReportedTransaction(report=report, external_id=id) for id in sorted(ids))
+    keys = {entry.key for entry in Contents(report).stored_sheet.reported if entry.standing in REPORTED}
+    ReportedTransaction.objects.bulk_create(
+        ReportedTransaction(report=report, source_id=source, external_id=id) for source, id in sorted(keys)
+    )
 
 
 def copy_of(report: Report) -> Report | None:

@@ -1,5 +1,6 @@
 """What has happened since a report's evidence was gathered. What contradicts the report blocks its approval."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -7,13 +8,14 @@ from functools import cached_property
 from accounts.models import User
 from accounts.roles import Permission
 from graphml.humanize import count, some_of
-from investigations.activity import ActivityRow, ReviewStatus
+from investigations.activity import ActivityRow, ReviewStatus, RowKey
 from investigations.models import Alert, Report
 from investigations.reports.case_evidence import basis_of, current_evidence, stated_values
 from investigations.reports.chain import Chain, Place
 from investigations.reports.contents import Contents
 from investigations.reports.evidence import Evidence, Review
 from investigations.reports.form.subjects import with_standings
+from investigations.sources import counted, current_sources
 
 MOST_NAMED = 3
 FOUND_FRAUD = (ReviewStatus.FRAUD, ReviewStatus.KNOWN_FRAUD)
@@ -76,19 +78,19 @@ class CaseChanges:
         return found or list(_changed_roles(stored, with_standings(self._current, self._contents.details)))
 
     def _changed_transactions(self, stored: Evidence) -> Iterator[str]:
-        now = {entry.id: entry for entry in self._current.transactions}
-        gone = [entry.id for entry in stored.transactions if entry.id not in now]
+        now = {entry.key: entry for entry in self._current.reported}
+        gone = [entry.key for entry in stored.reported if entry.key not in now]
         twice = self._chain.reported_elsewhere(gone)
-        changed = [entry.id for entry in stored.transactions if entry.id in now and _differs(entry, now[entry.id])]
-        dropped = (self._chain.own_transactions() & now.keys()) - {entry.id for entry in stored.transactions}
-        for ids, what in [
+        changed = [entry.key for entry in stored.reported if entry.key in now and _differs(entry, now[entry.key])]
+        dropped = (self._chain.own_transactions() & now.keys()) - {entry.key for entry in stored.reported}
+        for keys, what in [
             (list(twice), "already in another report"),
-            ([id for id in gone if id not in twice], "cleared, left out, taken back or no longer in the case"),
+            ([key for key in gone if key not in twice], "cleared, left out, taken back or no longer in the case"),
             (changed, "amended, or no longer found to be fraud"),
             (sorted(dropped), "missing, though reported earlier and still suspicious"),
         ]:
-            if ids:
-                yield f"{_named(ids)} {'is' if len(ids) == 1 else 'are'} {what}."
+            if keys:
+                yield f"{_named(keys)} {'is' if len(keys) == 1 else 'are'} {what}."
 
     def _of_the_chain(self, chain: Chain) -> list[str]:
         if chain.place != Place.of(self.report):
@@ -102,16 +104,18 @@ class CaseChanges:
 
     def _of_hidden_reports(self) -> list[str]:
         chain = Chain(self.report, everything=True)
-        ids = {entry.id for entry in self._contents.stored_sheet.transactions} - chain.own_transactions()
-        holders = chain.reported_elsewhere(ids)
+        keys = {entry.key for entry in self._contents.stored_sheet.reported} - chain.own_transactions()
+        holders = chain.reported_elsewhere(keys)
         cases = some_of([str(pk) for pk in sorted({each.case_id for each in holders.values()})], MOST_NAMED)
         found = [f"A report on case {cases} already holds {_named(sorted(holders))}."] if holders else []
         hint = "The case's owner can't see that. Returning this report lets them take it in."
         return [f"{each} {hint}" for each in found or self._of_the_chain(chain)]
 
 
-def _named(ids: list[str]) -> str:
-    return f"{count(len(ids), 'transaction')} ({some_of(ids, MOST_NAMED)})"
+def _named(keys: list[RowKey]) -> str:
+    sources = current_sources()
+    nouns = Counter(sources[source].noun for source, _ in keys)
+    return f"{counted(nouns)} ({some_of([id for _, id in keys], MOST_NAMED)})"
 
 
 def _differs(then: ActivityRow, now: ActivityRow) -> bool:

@@ -13,7 +13,17 @@ from pydantic import BaseModel
 
 from graphml import humanize
 from graphml.rings.enums import MemberRole, Pattern
-from investigations.activity import ActivityRow, Party, ReviewStatus, alert_rows, shared_identifiers, to_activity_rows
+from investigations.activity import (
+    ActivityRow,
+    Party,
+    ReviewStatus,
+    alert_rows,
+    in_time_order,
+    only_events,
+    shared_identifiers,
+    to_activity_rows,
+    without_events,
+)
 from investigations.alerts.alert_triggers import triggers_of
 from investigations.alerts.titles import alert_title
 from investigations.cases.queries import alerts_of
@@ -137,13 +147,19 @@ class Extent(BaseModel, frozen=True):
     last: date
     transactions: int
     amounts: dict[str, Decimal]  # by currency, or "". As on the form, without signs and with attempts
+    events: int = 0
 
     @classmethod
     def of(cls, rows: Sequence[ActivityRow]) -> "Extent":
         amounts: dict[str, Decimal] = defaultdict(Decimal)
-        for row in rows:
+        for row in (paying := without_events(rows)):
             amounts[row.currency or ""] += abs(row.amount)
-        return cls(first=rows[0].time.date(), last=rows[-1].time.date(), transactions=len(rows), amounts=amounts)
+        days = {"first": rows[0].time.date(), "last": rows[-1].time.date()}
+        return cls(transactions=len(paying), amounts=amounts, events=len(rows) - len(paying), **days)
+
+    @property
+    def counts(self) -> dict[str, int]:
+        return {"transaction": self.transactions, "event": self.events}
 
 
 def involved(extents: Sequence[Extent]) -> str:
@@ -157,7 +173,9 @@ class Evidence(BaseModel, frozen=True):
     format: Literal[1] = 1
     case: int
     timezone: str
-    transactions: list[ActivityRow]  # in time order
+    transactions: list[ActivityRow]  # in time order, like the next two
+    events: list[ActivityRow] = []  # the reported rows that have no amount, such as sign-ins
+    related_events: list[ActivityRow] = []  # other events of the same parties, as background
     subjects: list[EvidenceMember] = []
     victims: list[EvidenceMember] = []  # never subjects
     presumed_roles: dict[int, str] = {}  # by entity: victim or bystander, where its own past suggests that
@@ -175,9 +193,31 @@ class Evidence(BaseModel, frozen=True):
     earlier_reports: list[Extent] = []  # those that this one continues, oldest first
 
     @property
+    def reported(self) -> list[ActivityRow]:
+        return in_time_order(self.transactions, self.events)
+
+    @property
+    def all_events(self) -> list[ActivityRow]:
+        return in_time_order(self.events, self.related_events)
+
+    @property
+    def rows(self) -> list[ActivityRow]:
+        return in_time_order(self.transactions, self.events, self.related_events)
+
+    @property
+    def rows_noun(self) -> str:
+        present = {"transactions": self.transactions, "events": self.events or self.related_events}
+        return " and ".join(noun for noun, rows in present.items() if rows) or "transactions"
+
+    def reporting(self, entries: Sequence[ActivityRow], **others: object) -> "Evidence":
+        """With these as its transactions and events."""
+        rows = {"transactions": without_events(entries), "events": only_events(entries)}
+        return self.model_copy(update=rows | others)
+
+    @property
     def is_retraction(self) -> bool:
         """Whether an amendment holds the transactions only to say that none of them is suspect any longer."""
-        return bool(self.transactions) and not any(row.standing in REPORTED for row in self.transactions)
+        return bool(self.reported) and not any(row.standing in REPORTED for row in self.reported)
 
     def unnamed_subjects(self) -> set[int]:
         """The entities to whom the form gives no name, whatever the data calls their holders."""
@@ -202,7 +242,7 @@ class Evidence(BaseModel, frozen=True):
 
     def ties(self) -> dict[Party, str]:
         """The shared identifiers that tie payers together, with whom they tie."""
-        shared, widely_used = shared_identifiers(self.transactions), set(self.widely_used)
+        shared, widely_used = shared_identifiers(self.rows), set(self.widely_used)
         return {party: sharers for party, sharers in shared.items() if party.id not in widely_used}
 
     def named(self, party: Party) -> str:
@@ -239,13 +279,16 @@ def build_evidence(case: Case) -> Evidence:
     reported = [alert for alert in alerts if alert.verdict != Verdict.LEGITIMATE]
     rings = Ring.objects.filter(pk__in=[alert.ring.current_id for alert in reported if alert.ring]).order_by("pk")
     members = _members(entries, reported, list(rings))
-    mapping = current_mapping()
+    paying = without_events(entries)
+    mappings = [current_mapping(source) for source in {entry.source_id for entry in paying}]
+    has_results = all(mapping and mapping.completed for mapping in mappings)
     typologies = {each.alert_id: each.typology for each in Decision.objects.filter(alert__in=alerts, undone_at=None)}
     return Evidence(
         case=case.pk,
         timezone=schema.timezone,
-        tells_outcomes=bool(mapping and mapping.completed) or not all(entry.completed for entry in entries),
-        transactions=entries,
+        tells_outcomes=has_results or not all(entry.completed for entry in paying),
+        transactions=paying,
+        events=only_events(entries),
         subjects=[each for each in members if each.role not in (MemberRole.VICTIM, MemberRole.BYSTANDER)],
         victims=[each for each in members if each.role == MemberRole.VICTIM],
         patterns=[

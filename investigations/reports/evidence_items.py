@@ -3,12 +3,16 @@
 from collections.abc import Iterable, Sequence
 from zoneinfo import ZoneInfo
 
+from django.utils.text import capfirst
+
 from graphml import humanize
 from investigations.activity import ActivityRow, Party, by_outcome, moved, period, total
 from investigations.reports.evidence import Evidence, Extent, Side, involved
+from investigations.sources import count_rows, counted
 from scoring.typologies import Typology
 
 ALL = "ALL"
+EVENTS, RELATED_EVENTS = "EVENTS", "RELATED"
 EARLIER_REPORTS = "EARLIER"
 MOST_LISTED = 10  # with more transactions than this, a narrative points to the CSV attachment
 LONGEST_NAME = 70
@@ -52,23 +56,24 @@ def notable(entries: Sequence[ActivityRow], most: int) -> list[ActivityRow]:
     return [entries[0], *sorted(largest, key=lambda entry: (entry.time, entry.seq)), entries[-1]]
 
 
+def rows_in_brief(rows: Sequence[ActivityRow]) -> str:
+    return ", ".join(filter(None, [f"{count_rows(rows)} {period(rows)}", moved(rows)]))
+
+
 def describe(sheet: Evidence, ids: Iterable[str]) -> dict[str, str]:
     """The items of these ids in words, leaving out any that the sheet doesn't have."""
     wanted, entries, zone = dict.fromkeys(ids), sheet.transactions, ZoneInfo(sheet.timezone)
-    groups = {ALL: ("All transactions", entries)}
+    groups = {ALL: ("All transactions", entries) if entries else ("All events", sheet.events)}
+    groups |= {EVENTS: ("Reported events", sheet.events), RELATED_EVENTS: ("Related events", sheet.related_events)}
     groups |= {outcome_id(outcome): (outcome.capitalize(), rows) for outcome, rows in by_outcome(entries).items()}
     for decision in set(sheet.live_decisions.values()):
         answered = [entry for entry in entries if sheet.live_decisions.get(entry.seq) == decision]
         groups[live_id(decision)] = f"Answered with {decision} by live scoring", answered
-    for entry in entries:
+    for entry in sheet.rows:
         for party in set(entry.parties.values()):
             groups.setdefault(party_id(party), (str(party), []))[1].append(entry)
-    items = {
-        id: f"{name}: {humanize.count(len(rows), 'transaction')} {period(rows)}, {moved(rows)}"
-        for id, (name, rows) in groups.items()
-        if id in wanted and rows
-    }
-    items |= {row_id(entry): transaction_text(entry) for entry in entries if row_id(entry) in wanted}
+    items = {id: f"{name}: {rows_in_brief(rows)}" for id, (name, rows) in groups.items() if id in wanted and rows}
+    items |= {row_id(entry): transaction_text(entry) for entry in sheet.rows if row_id(entry) in wanted}
     items |= {f"P{each.ring}": f"Ring {each.ring}: {each.words or 'no known pattern'}" for each in sheet.patterns}
     for review in sheet.reviews:
         when = f" on {humanize.day(review.decided_at.astimezone(zone))}" if review.decided_at else ""
@@ -107,11 +112,11 @@ def earlier_reports(sheet: Evidence) -> dict[str, str]:
     if not (reports := sheet.earlier_reports):
         return {}
     told = [
-        f"{humanize.count(each.transactions, 'transaction')} from {humanize.day(each.first)} "
-        f"until {humanize.day(each.last)}, {involved([each])}"
+        f"{counted(each.counts)} from {humanize.day(each.first)} "
+        f"until {humanize.day(each.last)}, {involved([each]) or 'no amount'}"
         for each in reports
     ]
-    cumulative = involved([*reports, Extent.of(sheet.transactions)])
+    cumulative = involved([*reports, Extent.of(sheet.reported)]) or "no amount"
     return {EARLIER_REPORTS: f"Reported earlier: {'; '.join(told)}. With this report: {cumulative}"}
 
 
@@ -131,5 +136,8 @@ def _earlier_activity(sheet: Evidence) -> dict[str, str]:
 
 
 def transaction_text(entry: ActivityRow) -> str:
+    if entry.is_event:
+        what = ", ".join(filter(None, [entry.kind, *map(str, entry.parties.values())]))
+        return f"{capfirst(entry.noun)} {entry.id}: {what} on {humanize.day(entry.time)}, {entry.outcome}"
     route = "".join(f" {word} {party}" for word, party in [("from", entry.payer), ("to", entry.payee)] if party)
     return f"Transaction {entry.id}: {total([entry])}{route} on {humanize.day(entry.time)}, {entry.outcome}"

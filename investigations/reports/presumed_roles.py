@@ -34,8 +34,9 @@ _TAKEOVER = re.compile(r"(?i)\b(?:take[ -]?over|taken over|ATO|hijack\w*)\b")
 
 def roles_from_the_past(sheet: Evidence) -> dict[int, str]:
     """Of the subjects who only paid or only received. It reads the history, so call it before locking the database."""
-    paid, received = by_party(sheet.transactions, "payer"), by_party(sheet.transactions, "payee")
-    holders = Counter(party.id for rows in paid.values() for party in _identifiers(rows))
+    paid, received = by_party(sheet.reported, "payer"), by_party(sheet.transactions, "payee")
+    acts = by_party(sheet.rows, "payer")
+    holders = Counter(party.id for rows in acts.values() for party in _identifiers(rows))
     shared = {entity for entity, payers in holders.items() if payers > 1} - set(sheet.widely_used)
     sleepers = any(each.pattern == Pattern.SLEEPER_ACCOUNTS for each in sheet.patterns)
     members = [each for each in sheet.subjects if (each.party in paid) != (each.party in received)]
@@ -51,7 +52,8 @@ def roles_from_the_past(sheet: Evidence) -> dict[int, str]:
             if not member.role and party in sellers and len(past) > len(received[party]):
                 found[party.id] = MemberRole.BYSTANDER.value
         elif past:
-            usual, used = set[int]().union(*past), _identifiers(paid[party])
+            recent = [row for row in acts[party] if row.time >= paid[party][0].time - SETTLED_AFTER]
+            usual, used = set[int]().union(*past), _identifiers(recent)
             tied = {each.id for each in used} & shared
             if tied & usual or (tied and sleepers):
                 continue  # it knew the others before
@@ -66,7 +68,7 @@ def roles_from_the_past(sheet: Evidence) -> dict[int, str]:
 
 def with_presumed_roles(sheet: Evidence) -> Evidence:
     """A role that an analyst chose in a verdict comes first, then the verdict's typology, and then the party's past."""
-    items = AlertItem.objects.filter(pk__in=among(entry.seq for entry in sheet.transactions))
+    items = AlertItem.objects.filter(pk__in=among(entry.seq for entry in sheet.reported))
     alerts = dict(items.values_list("pk", "alert"))
     standing = Decision.objects.filter(alert__in=among(set(alerts.values())), undone_at=None)
     decisions = list(standing.select_related("alert").order_by("pk"))
@@ -74,7 +76,7 @@ def with_presumed_roles(sheet: Evidence) -> Evidence:
     for decision in decisions:
         chosen |= CoverageChoices.from_json(decision.choices).roles
     typologies = {each.alert_id: _typology(each) for each in decisions}
-    paid, received = by_party(sheet.transactions, "payer"), by_party(sheet.transactions, "payee")
+    paid, received = by_party(sheet.reported, "payer"), by_party(sheet.transactions, "payee")
     takeover = any(each.pattern == Pattern.ACCOUNT_TAKEOVER for each in sheet.patterns)
     subjects, victims = [], list(sheet.victims)
     for member in sheet.subjects:
@@ -122,4 +124,6 @@ def _past(queries: HistoryQueries, party: Party, entries: list[ActivityRow]) -> 
 
 
 def _only_sells(queries: HistoryQueries, party: Party) -> bool:
-    return all(queries.links[link].role == "payee" for link in queries.rows(party.id).by_link)
+    paying = queries.history.schema.money_links
+    links = (queries.links[link] for link in queries.rows(party.id).by_link)
+    return all(link.role == "payee" for link in links if link in paying)

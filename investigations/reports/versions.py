@@ -8,13 +8,12 @@ from django.utils import timezone
 
 from accounts import audit
 from accounts.models import User
-from graphml import humanize
-from investigations.activity import moved, period
 from investigations.errors import StaleError
 from investigations.models import Policy, Report, ReportStep, ReportSubject, ReportVersion
 from investigations.reports.contents import Contents
 from investigations.reports.diff import text_diff
 from investigations.reports.evidence import Evidence
+from investigations.reports.evidence_items import rows_in_brief
 from investigations.reports.form.details import Details
 from investigations.reports.form.subjects import left_off, reconcile_subjects
 from investigations.reports.regime import regime_of
@@ -123,8 +122,7 @@ def _named_filer(report: Report) -> list[str]:
 
 
 def _outline(sheet: Evidence) -> list[str]:
-    entries = sheet.transactions
-    summary = entries and f"{humanize.count(len(entries), 'transaction')} {period(entries)}, {moved(entries)}"
+    summary = sheet.reported and rows_in_brief(sheet.reported)
     return [
         *([f"Evidence: {summary}"] if summary else []),
         *(f"Victim: {member.party}" for member in sheet.victims),

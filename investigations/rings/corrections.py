@@ -55,7 +55,8 @@ def _successions(after: int) -> list[Succession]:
     """Each row that was stored or restored since that event, with its voided namesakes, newest first."""
     pairs = (
         "SELECT old.seq, new.seq FROM scoring_transaction new CROSS JOIN scoring_transaction old "
-        "WHERE old.external_id = new.external_id AND old.voided AND NOT new.voided"
+        "WHERE old.external_id = new.external_id AND old.source_id = new.source_id "
+        "AND old.voided AND NOT new.voided"
     )
     found = bulk_sql.fetch(f"{pairs} AND new.seq > %s UNION {pairs} AND new.seq IN ({_RESTORED})", [after, after])
     return sorted((Succession(*pair) for pair in found), reverse=True)

@@ -6,10 +6,11 @@ from decimal import Decimal
 
 from django.db.models import Q, QuerySet
 
-from investigations.activity import Party, named_parties
+from investigations.activity import Party, to_activity_rows
 from investigations.models import Alert, Ring, RingEvent
+from investigations.transactions import current_schema, load_rows, seqs_in_alerts
 from scoring.db.bulk_sql import among
-from scoring.models import Result, Transaction
+from scoring.models import Transaction
 
 Kind = RingEvent.Kind
 
@@ -53,21 +54,19 @@ def changes_since_decision(alert: Alert) -> RingChanges | None:
     ring = alert.ring.current_id if alert.ring else None
     if not ring or not (earlier := last_decided_by_ring([ring], before=alert).get(ring)):
         return None
-    rows = Transaction.objects.filter(alert_item__alert=alert).order_by("time", "seq")
-    new = list(rows.values_list("seq", "base_amount", "result", "entities"))
+    new = [row for row in load_rows(seqs_in_alerts([alert.pk])) if not row.voided]
     if not new:
         return None
     old = Transaction.objects.filter(ring_member__ring=ring, ring_member__joined_at__lte=earlier.decided_at).exclude(
         alert_item__alert=alert
     )
     known = {entity for by_link in old.values_list("entities", flat=True) for entity in by_link.values()}
-    used = dict.fromkeys(entity for *_, by_link in new for entity in by_link.values())
-    parties = named_parties(used)
+    used = dict.fromkeys(party for entry in to_activity_rows(new, current_schema()) for party in entry.parties.values())
     return RingChanges(
         since=earlier,
-        transactions=[seq for seq, *_ in new],
-        amount=Decimal(f"{sum(abs(amount) for _, amount, result, _ in new if result != Result.DECLINED):.2f}"),
-        new_entities=[parties[entity] for entity in used if entity not in known],
-        familiar_entities=[parties[entity] for entity in used if entity in known],
+        transactions=[row.seq for row in new],
+        amount=Decimal(f"{sum(row.at_stake for row in new):.2f}"),
+        new_entities=[party for party in used if party.id not in known],
+        familiar_entities=[party for party in used if party.id in known],
         earlier_pattern="" if earlier.pattern in (alert.pattern, earlier.kind) else earlier.pattern,
     )

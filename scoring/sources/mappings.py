@@ -45,8 +45,14 @@ def mappings_by_source() -> dict[Source, Mapping]:
 
 def installation_schema() -> schema.Schema:
     """The links of all sources. It has none until a mapping is saved."""
+    return schema_and_currency()[0]
+
+
+def schema_and_currency() -> tuple[schema.Schema, str]:
+    """With the base currency, in which sources may not differ. It is blank if no mapping names one."""
     mappings = list(mappings_by_source().values())
-    return joined_schema(mappings) if mappings else schema.Schema(links=())
+    currency = next(filter(None, (mapping.base_currency for mapping in mappings)), "")
+    return joined_schema(mappings) if mappings else schema.Schema(links=()), currency
 
 
 def mapping_for_labels(source: SourceRef) -> Mapping:

@@ -13,6 +13,7 @@ function selected() {
     id: box.value,
     revision: box.dataset.revision,
     size: Number(box.closest("tr").dataset.size),
+    events: Number(box.closest("tr").dataset.events),
   }));
   return [...onPage, ...offPage];
 }
@@ -25,13 +26,15 @@ document.getElementById("filters")?.addEventListener("formdata", ({ formData }) 
 function show() {
   const chosen = selected();
   const size = chosen.reduce((sum, alert) => sum + alert.size, 0);
+  const events = chosen.reduce((sum, alert) => sum + alert.events, 0);
+  const rows = [(size > events || !events) && count(size - events, "transaction"), events && count(events, "event")];
   bar.hidden = bar.disabled = !chosen.length;
   all.checked = chosen.length > 0 && boxes.every((box) => box.checked);
   all.indeterminate = chosen.length > 0 && !all.checked;
   if (matching) matching.hidden = offPage.length > 0;
   document.getElementById("selected-count").textContent = `${chosen.length} selected`;
   document.getElementById("selected-size").textContent =
-    `It covers ${count(size, "transaction")} in ${count(chosen.length, "alert")}.`;
+    `It covers ${rows.filter(Boolean).join(" and ")} in ${count(chosen.length, "alert")}.`;
 }
 
 function tick(some, checked) {

@@ -64,7 +64,7 @@ def _since_gathered(report: Report, user: User) -> dict[str, Any]:
     return {
         "contradictions": changes.contradictions,
         "corrected_prior_id": changes.corrected_prior_id,
-        "unreported": 0 if under_way else len(unreported(report)),
+        "unreported": [] if under_way else unreported(report),
     }
 
 

@@ -21,7 +21,7 @@ MOST_SHARED = 5
 @page(*READERS)
 def evidence(request: Request, pk: UUID) -> HttpResponse:
     contents = Contents(find_report(request, pk))
-    entries, chosen = contents.sheet.transactions, _number(request, "sentence")
+    entries, chosen = contents.sheet.reported, _number(request, "sentence")
     sentence = None if chosen is None else next(iter(contents.checked.sentences[chosen:]), None)
     seqs = set(sentence.rows if sentence else ())
     return report_page(
@@ -29,7 +29,9 @@ def evidence(request: Request, pk: UUID) -> HttpResponse:
         contents,
         "evidence",
         sentence=sentence,
-        page=paged(request, [entry for entry in entries if not sentence or entry.seq in seqs]),
+        page=paged(request, [entry for entry in contents.sheet.rows if not sentence or entry.seq in seqs]),
+        related={entry.seq for entry in contents.sheet.related_events},
+        names_source=any(entry.source or entry.kind for entry in contents.sheet.rows),
         period=entries and period(entries),
         shared=list(contents.sheet.ties().items())[:MOST_SHARED],
         background=[] if sentence else background(contents.sheet, MOST_BACKGROUND),

@@ -88,7 +88,7 @@ def sentence(request: Request, pk: UUID, number: int) -> HttpResponse:
         raise Http404
     chosen = contents.checked.sentences[number]
     seqs = set(chosen.rows)
-    rows = [entry for entry in contents.sheet.transactions if entry.seq in seqs]
+    rows = [entry for entry in contents.sheet.rows if entry.seq in seqs]
     items = [text for id, text in describe(contents.sheet, chosen.evidence).items() if not id.startswith("T")]
     context = {"report": contents.report, "sentence": chosen, "number": number, "items": items[:MOST_ITEMS]}
     return render(

@@ -80,6 +80,7 @@ class BlockCandidateSerializer(s.Serializer[Any]):
 class CoveredRowSerializer(s.Serializer[Any]):
     seq = s.IntegerField()
     id = s.CharField(source="external_id")
+    source = s.CharField(source="source.name")  # type: ignore[assignment]
 
 
 class CoverageSerializer(s.Serializer[Any]):
@@ -100,6 +101,7 @@ class AlertMemberSerializer(s.Serializer[Any]):
     received_attempts = s.IntegerField()
     received = s.FloatField()
     received_pending = s.FloatField()
+    events = s.IntegerField(help_text="The alert's rows with no amount that it is on.")
     to_review = s.IntegerField()
     known_fraud = s.IntegerField()
     top_score = s.FloatField(allow_null=True)
@@ -116,6 +118,7 @@ class TimelineEventSerializer(s.Serializer[Any]):
 class LaterLabelSerializer(s.Serializer[Any]):
     seq = s.IntegerField()
     id = s.CharField()
+    source = s.CharField(source="row_source")  # type: ignore[assignment]
     value = s.CharField(source="label")
     known_at = s.DateTimeField()
     origin = s.CharField(source="source")
@@ -130,8 +133,10 @@ class DecisionSerializer(s.Serializer[Any]):
     typology = s.CharField(help_text="What kind of crime a verdict of fraud or suspicious found, or blank.")
     actor = s.CharField()
     made_at = s.DateTimeField()
-    transactions = s.SerializerMethodField(help_text="The ids of those that it covers.")
+    transactions = s.SerializerMethodField(help_text="The ids of those of the first source that it covers.")
     left_out = s.SerializerMethodField()
+    other_sources = s.SerializerMethodField(help_text="The ids of those that it covers, by further source.")
+    left_out_of_other_sources = s.SerializerMethodField()
     roles = s.SerializerMethodField()
     blocked = s.ListField(child=s.IntegerField(), help_text="The block list's entries that it led to.")
     later_labels = s.SerializerMethodField(help_text="Labels that came after it and disagree, such as chargebacks.")
@@ -144,6 +149,12 @@ class DecisionSerializer(s.Serializer[Any]):
 
     def get_left_out(self, decision: Decision) -> list[str]:
         return decision.transaction_ids(covered=False)
+
+    def get_other_sources(self, decision: Decision) -> dict[str, list[str]]:
+        return decision.further_ids()
+
+    def get_left_out_of_other_sources(self, decision: Decision) -> dict[str, list[str]]:
+        return decision.further_ids(covered=False)
 
     @extend_schema_field(MemberRoleSerializer(many=True))
     def get_roles(self, decision: Decision) -> Any:

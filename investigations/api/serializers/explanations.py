@@ -6,22 +6,37 @@ from rest_framework import serializers as s
 
 from graphml.data.cards import display_value
 from graphml.explain.methods import AttributionMethod
+from graphml.history.schema import link_name
 from investigations.explanations import MOST_DISCOUNTED
 from investigations.serializer_fields import IdField
 from scoring.events.marks import LONGEST_REASON
-from scoring.models import Fact
+from scoring.models import FIRST_SOURCE, Fact
 
 
 class TransactionId(s.CharField):
     """A field that gives a stored seq as the user's own transaction id."""
 
     def to_representation(self, value: Any) -> str:
-        return str(self.context["ids"][value])
+        return str(self.context["rows"][value].external_id)
+
+
+class TransactionSource(s.CharField):
+    """A field that gives a stored seq as the name of its source."""
+
+    def to_representation(self, value: Any) -> str:
+        return str(self.context["rows"][value].source__name)
 
 
 class TransactionLinkSerializer(s.Serializer[Any]):
     transaction = TransactionId(trim_whitespace=False)
+    source = s.CharField(required=False, help_text="The transaction's, unless that is the first.")  # type: ignore[assignment]
     link = s.CharField(trim_whitespace=False, help_text="Its name under the mapping's [entities].")
+
+    def to_representation(self, link: Any) -> dict[str, Any]:
+        served, row = super().to_representation(link), self.context["rows"][link["transaction"]]
+        if row.source == FIRST_SOURCE:
+            return served
+        return served | {"source": row.source__name, "link": link["link"].removeprefix(link_name(row.source__name, ""))}
 
 
 class ReasonTestSerializer(s.Serializer[Any]):
@@ -37,6 +52,7 @@ class ExplainedReasonSerializer(s.Serializer[Any]):
     weight = s.FloatField(help_text="What it adds to the log-odds.")
     entity = s.IntegerField(allow_null=True)
     transactions = s.ListField(child=TransactionId(), help_text="The newest 100 of the rows behind it.")
+    sources = s.ListField(child=TransactionSource(), source="transactions", help_text="The source of each of those.")
     test = ReasonTestSerializer(allow_null=True)
 
 
@@ -65,6 +81,7 @@ class ContributionSerializer(s.Serializer[Any]):
 class ExplanationSerializer(s.Serializer[Any]):
     id = s.IntegerField(source="score.pk", help_text="The score's id.")
     transaction = s.CharField(source="score.transaction.external_id")
+    source = s.CharField(source="score.transaction.source.name")  # type: ignore[assignment]
     score = s.FloatField(source="score.probability")
     model = s.IntegerField(source="score.model_id")
     state = s.CharField(help_text="none, waiting, ready or failed.")
@@ -78,6 +95,7 @@ class ExplanationSerializer(s.Serializer[Any]):
 
 class ExplanationFilterSerializer(s.Serializer[Any]):
     transaction = s.CharField(required=False, trim_whitespace=False)
+    source = s.CharField(required=False, help_text="The transaction's. By default the first.")  # type: ignore[assignment]
     alert = IdField(required=False)
 
 

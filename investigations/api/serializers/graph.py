@@ -76,7 +76,7 @@ class DrawingSerializer(s.Serializer[Any]):
     timeline = s.DictField(
         child=s.ListField(),
         help_text="seqs, times (milliseconds since 1970), amounts, pending_amounts, results, payers, payees, risks "
-        "and frauds.",
+        "and frauds. If some rows have no amount, `events` has what each of those is called.",
     )
 
 

@@ -40,6 +40,7 @@ class OutsideAlertSerializer(s.Serializer[Any]):
     entity = EntityField(required=False, help_text="Its id, or its type and value, even if no transaction has it yet.")
     transaction = s.CharField(required=False, help_text="Its id in your data.")
     transactions = s.ListField(child=s.CharField(), required=False, max_length=outside_alerts.MOST_TRANSACTIONS)
+    transaction_source = s.CharField(required=False, help_text="The source that has them. By default the first.")
 
     def validate(self, sent: dict[str, Any]) -> dict[str, Any]:
         one = [sent.pop("transaction")] if "transaction" in sent else []

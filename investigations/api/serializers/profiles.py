@@ -23,17 +23,19 @@ class TableRowSerializer(s.Serializer[Any]):
     seq = s.IntegerField()
     id = s.CharField()
     time = s.DateTimeField()
-    amount = s.SerializerMethodField()
+    source = s.CharField(allow_blank=True, help_text="Blank while there is only one.")  # type: ignore[assignment]
+    amount = s.SerializerMethodField(help_text="Null for an event with no amount.")
+    event = s.CharField(source="kind", allow_blank=True, help_text="What happened, if a column of the event tells.")
     currency = s.CharField(allow_null=True)
     completed = s.BooleanField()
     result = s.CharField(help_text="pending, completed or declined")
     score = s.FloatField(allow_null=True)
     score_id = s.IntegerField(allow_null=True)
     status = s.CharField(source="standing")
-    entities = s.DictField(child=NamedEntitySerializer(), source="parties", help_text="By link.")
+    entities = s.DictField(child=NamedEntitySerializer(), source="by_key", help_text="By link.")
 
-    def get_amount(self, entry: ActivityRow) -> str:
-        return f"{entry.amount:f}"
+    def get_amount(self, entry: ActivityRow) -> str | None:
+        return None if entry.is_event else f"{entry.amount:f}"
 
 
 class KnownFactSerializer(s.Serializer[Any]):

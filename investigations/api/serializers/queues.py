@@ -43,6 +43,7 @@ class ListedAlertSerializer(s.Serializer[Any]):
     expected_loss = s.FloatField(source="alert.expected_loss")
     pattern = s.CharField(source="alert.pattern")
     size = s.IntegerField(source="alert.size")
+    events = s.IntegerField(source="alert.event_count", help_text="Those of `size` that have no amount.")
     top_reason = s.CharField()
     summary = s.CharField(source="alert.summary")
     created_at = s.DateTimeField(source="alert.created_at")
@@ -63,6 +64,7 @@ class ListedAlertSerializer(s.Serializer[Any]):
 class OpenByHandSerializer(s.Serializer[Any]):
     entity = IdField(required=False)
     transaction = s.CharField(required=False, help_text="Its id in your data.")
+    transaction_source = s.CharField(required=False, help_text="The source that has it. By default the first.")
     reason = s.CharField(max_length=LONGEST_NOTE)
     case = s.BooleanField(default=False, help_text="Whether to put the alert in a case too.")
 

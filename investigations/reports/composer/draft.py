@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 
 from investigations.activity import ReviewStatus
-from investigations.reports.composer import grounds, response, retraction, summary
+from investigations.reports.composer import events, grounds, response, retraction, summary
 from investigations.reports.composer.history import history
 from investigations.reports.composer.movement import Movement
 from investigations.reports.composer.names import Names
@@ -50,9 +50,13 @@ def plan(sheet: Evidence) -> list[Paragraph]:
 def _suspicion(sheet: Evidence, names: Names) -> Passages:
     earlier = history(sheet, names)
     return {
-        Topic.SUMMARY: [summary.concern(sheet), summary.extent(sheet, names), summary.earlier_reports(sheet)],
+        Topic.SUMMARY: [
+            summary.concern(sheet),
+            [*summary.extent(sheet, names), *events.extent(sheet)],
+            summary.earlier_reports(sheet),
+        ],
         Topic.SUBJECTS: [summary.subjects(sheet, names), [*summary.victims(sheet, names), *summary.others(names)]],
-        Topic.MOVEMENT: Movement(sheet, names).passages(),
+        Topic.MOVEMENT: [*Movement(sheet, names).passages(), *events.passages(sheet, names)],
         Topic.LINKS: [grounds.links(sheet, names)],
         Topic.GROUNDS: [*earlier, grounds.red_flags(sheet, names), grounds.conclusion(sheet, earlier)],
     }
@@ -60,11 +64,12 @@ def _suspicion(sheet: Evidence, names: Names) -> Passages:
 
 def _retraction(sheet: Evidence, names: Names) -> Passages:
     """A transaction that was taken back may never have happened, so it isn't told as a payment."""
-    is_on_record = all(row.standing != ReviewStatus.TAKEN_BACK for row in sheet.transactions)
+    is_on_record = all(row.standing != ReviewStatus.TAKEN_BACK for row in sheet.reported)
     return {
         Topic.SUMMARY: [
             retraction.withdrawal(sheet),
             summary.extent(sheet, names, "this report") if is_on_record else retraction.extent(sheet),
+            events.extent(sheet, "this report"),
         ],
         Topic.SUBJECTS: [retraction.cleared(sheet, names), summary.others(names) if is_on_record else ()],
         Topic.MOVEMENT: Movement(sheet, names).passages() if is_on_record else [],

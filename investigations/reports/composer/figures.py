@@ -1,6 +1,7 @@
 """Counts, amounts and dates as slots."""
 
-from collections.abc import Collection, Sequence
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
 from datetime import date
 from decimal import Decimal
 
@@ -8,6 +9,7 @@ from graphml import humanize
 from investigations import activity
 from investigations.activity import ActivityRow
 from investigations.reports.composer.statements import Slot, SlotKind
+from investigations.sources import nouns_in_order
 
 _SMALL = ("no", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
 
@@ -18,6 +20,15 @@ def in_words(number: int) -> str:
 
 def count(number: int, noun: str = "transaction") -> Slot:
     return Slot(SlotKind.COUNT, f"{in_words(number)} {noun if number == 1 else humanize.plural(noun)}")
+
+
+def counts(nouns: Mapping[str, int]) -> Slot:
+    return Slot(SlotKind.COUNT, humanize.listed(count(nouns.get(noun, 0), noun).text for noun in nouns_in_order(nouns)))
+
+
+def count_rows(rows: Sequence[ActivityRow]) -> Slot:
+    """Such as "four transactions and one sign-in event"."""
+    return counts(Counter(row.noun for row in rows))
 
 
 def share(number: int, whole: int, noun: str = "transaction") -> Slot:

@@ -37,13 +37,13 @@ SHAPES = {
 
 
 def links(sheet: Evidence, names: Names) -> Iterator[Statement]:
-    rows, ties = sheet.transactions, list(sheet.ties())[: min(names.in_a_list, MOST_TIES)]
+    rows, ties = sheet.rows, list(sheet.ties())[: min(names.in_a_list, MOST_TIES)]
     uses, others, sharers = by_party(rows, "identifier"), impersonated(sheet), []
     for identifier in ties:
         own = uses[identifier]
         found = (each for row in own for each in (row.payer, row.payee) if each in row.holders(identifier))
         holders = list(dict.fromkeys(found))
-        slots = {"identifier": names.of([identifier]), "count": figures.count(len(own))}
+        slots = {"identifier": names.of([identifier]), "count": figures.count_rows(own)}
         if not holders:
             template = "{identifier} appears on {count}"
         elif all(row.holders(identifier) == {row.payer} for row in own) and not set(holders) & others:
@@ -55,7 +55,8 @@ def links(sheet: Evidence, names: Names) -> Iterator[Statement]:
     if sharers:
         text = "this overlap suggests that one person or group was behind the activity of several parties"
         yield infer(text, *map(party_id, sharers))
-    if not ties:
+    if not ties and (rows := sheet.transactions):
+        uses = by_party(rows, "identifier")
         common = [each for each, own in uses.items() if len(own) == len(rows) and each.id not in sheet.widely_used]
         if common := common[: names.in_a_list]:
             slots = {"identifiers": names.in_full(common), "count": figures.share(len(rows), len(rows))}
@@ -63,7 +64,8 @@ def links(sheet: Evidence, names: Names) -> Iterator[Statement]:
 
 
 def red_flags(sheet: Evidence, names: Names) -> Iterator[Statement]:
-    rows = sheet.transactions
+    if not (rows := sheet.transactions):
+        return
     shapes = SHAPES - {Pattern.CYCLE} if round_trips(rows) else SHAPES  # a round trip has shown it
     for words in dict.fromkeys(each.words for each in sheet.fitting_patterns() if each.pattern in shapes):
         rings = [f"P{each.ring}" for each in sheet.patterns if each.words == words]
@@ -84,7 +86,7 @@ def red_flags(sheet: Evidence, names: Names) -> Iterator[Statement]:
 def conclusion(sheet: Evidence, history: History) -> Iterator[Statement]:
     """The reasons that the paragraphs before have shown, in one sentence."""
     rows, found = sheet.transactions, [name for name, _ in schemes(sheet)]
-    uses = by_party(rows, "identifier")
+    uses = by_party(sheet.rows, "identifier")
     shared = [each for each in sheet.ties() if any(row.holders(each) for row in uses[each])]
     signs = {
         "it departs from earlier behavior": [id for each in history.changes[:1] for id in each.evidence],

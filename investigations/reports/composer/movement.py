@@ -25,7 +25,7 @@ TRANSFERS = {Typology.MONEY_MULES, Typology.LAYERING, Typology.SCAM, Typology.PA
 
 def is_timed(sheet: Evidence) -> bool:
     """A file with dates alone has no time of day to report."""
-    return any(row.time.time() != time.min for row in sheet.transactions)
+    return any(row.time.time() != time.min for row in sheet.rows)
 
 
 def impersonated(sheet: Evidence) -> set[Party]:
@@ -33,7 +33,7 @@ def impersonated(sheet: Evidence) -> set[Party]:
     typologies = sheet.typologies()
     found = {member.party for member in sheet.victims if Typology.SCAM not in typologies}
     if IMPERSONATION.intersection(typologies):
-        found |= set(by_party(sheet.transactions, "payer")) - {member.party for member in sheet.subjects}
+        found |= set(by_party(sheet.reported, "payer")) - {member.party for member in sheet.subjects}
     return found
 
 
@@ -54,7 +54,7 @@ class Movement:
         """Statements that belong together, in order."""
         yield from self._in_stages() if self.stages else self._one_by_one()
         for side, way in zip(SIDES, ("came from", "went"), strict=True):
-            if not by_party(self.rows, side):
+            if self.rows and not by_party(self.rows, side):
                 yield [say(f"the records do not say where the funds {way}", ALL)]
 
     def _one_by_one(self) -> Iterator[list[Statement]]:

@@ -32,14 +32,14 @@ class Names:
             self._groups["victim"] = {each.party for each in sheet.victims}
         if any(each.is_subject and not each.entity for each in sheet.particulars):
             del self._groups["subject"]  # the form has more of them
-        parties = {party for row in sheet.transactions for party in row.parties.values()}
+        parties = {party for row in sheet.rows for party in row.parties.values()}
         bearers = Counter(name for party in parties for name in {_bare(party.name), _bare(self._holder(party))})
         bearers.update(_bare(each.names[0]) for each in sheet.particulars if not each.entity and each.names)
         names = {party: self._holder(party) for party in parties}
         # "Voss, Ben" would read as two people in a list.
         unique = {party for party, name in names.items() if name and "," not in name and bearers[_bare(name)] < 2}
         others = unique - {member.party for member in (*sheet.subjects, *sheet.victims)}
-        ends = dict.fromkeys(party for row in sheet.transactions for party in (row.payer, row.payee) if party)
+        ends = dict.fromkeys(party for row in sheet.reported for party in (row.payer, row.payee) if party)
         self.others = [party for party in ends if party in others] if len(others) <= most else []
         self._known = unique & {*(member.party for member in (*self.subjects, *self.victims)), *self.others}
 

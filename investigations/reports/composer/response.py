@@ -98,9 +98,9 @@ def blocks(sheet: Evidence, names: Names) -> Iterator[Statement]:
 def records(sheet: Evidence) -> Iterator[Statement]:
     if is_timed(sheet):
         yield say("dates and times are in the {zone} time zone", ALL, zone=Slot(SlotKind.ID, sheet.timezone))
-    if len(sheet.transactions) > MOST_TOLD_SINGLY:
+    if len(sheet.rows) > MOST_TOLD_SINGLY:
         tell = infer if attachment_of(sheet).is_cut else say
-        yield tell("the transactions are listed in the attached CSV file", ALL)
+        yield tell(f"the {sheet.rows_noun} are listed in the attached CSV file", ALL)
     case = Slot(SlotKind.ID, f"case {sheet.case}")
     yield say("the supporting records are kept with {case}, and are available on request", ALL, case=case)
 

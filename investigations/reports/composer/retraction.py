@@ -21,14 +21,15 @@ FATES = {
 
 def withdrawal(sheet: Evidence) -> Iterator[Statement]:
     yield infer("the institution no longer regards the reported activity as suspicious", ALL)
-    standings = Counter(row.standing for row in sheet.transactions)
+    standings, noun = Counter(row.standing for row in sheet.reported), "record" if sheet.events else "transaction"
     for standing, words in FATES.items():
         if number := standings[standing]:
-            yield say(f"{{count}} {were(number)} {words}", ALL, count=figures.share(number, len(sheet.transactions)))
+            yield say(f"{{count}} {were(number)} {words}", ALL, count=figures.share(number, len(sheet.reported), noun))
 
 
 def extent(sheet: Evidence) -> Iterator[Statement]:
-    rows = sheet.transactions
+    if not (rows := sheet.transactions):
+        return
     slots = {"count": figures.count(len(rows)), "amount": figures.total(rows), "period": figures.period(rows)}
     yield say(f"the records had shown {{count}} {figures.totaling(rows)} {{amount}} {{period}}", ALL, **slots)
 

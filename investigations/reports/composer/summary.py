@@ -58,7 +58,8 @@ def concern(sheet: Evidence) -> Iterator[Statement]:
 
 
 def extent(sheet: Evidence, names: Names, subject: str = "it") -> Iterator[Statement]:
-    rows = sheet.transactions
+    if not (rows := sheet.transactions):
+        return
     outcomes, (route, ends) = by_outcome(rows), _reach(rows, names)
     size = f" {figures.totaling(rows)} {{amount}}" if len(outcomes) == 1 else ""
     noun = f"{rows[0].outcome} transaction" if len(outcomes) == 1 and not rows[0].completed else "transaction"
@@ -78,15 +79,15 @@ def earlier_reports(sheet: Evidence) -> Iterator[Statement]:
     """What a continuing report follows, and what the whole chain comes to."""
     if not (reports := sheet.earlier_reports):
         return
-    prior, chain = reports[-1], [*reports, Extent.of(sheet.transactions)]
+    prior, chain = reports[-1], [*reports, Extent.of(sheet.reported)]
     for extents, template in [
-        ([prior], "the prior report covered {count} involving {amount} {period}"),
-        (chain, "the cumulative amount of this report and {reports} is {amount}"),
+        ([prior], f"the prior report covered {{count}}{' involving {amount}' * bool(prior.amounts)} {{period}}"),
+        *([(chain, "the cumulative amount of this report and {reports} is {amount}")] if involved(chain) else []),
     ]:
         yield say(
             template,
             EARLIER_REPORTS,
-            count=figures.count(prior.transactions),
+            count=figures.counts(prior.counts),
             period=figures.days([prior.first, prior.last]),
             amount=Slot(SlotKind.AMOUNT, involved(extents)),
             reports=figures.count(len(reports), "earlier report"),

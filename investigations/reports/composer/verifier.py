@@ -23,7 +23,7 @@ class Verifier:
 
     def __init__(self, sheet: Evidence) -> None:
         self.sheet = sheet
-        self.passages = dict(_passages(sheet)) if sheet.transactions else {}
+        self.passages = dict(_passages(sheet)) if sheet.reported else {}
 
     def check(self, narrative: Narrative) -> CheckResult:
         """What the checker contradicts stays so. A colon may change the meaning of all that follows it."""

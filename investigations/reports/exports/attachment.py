@@ -8,6 +8,7 @@ from investigations.csv_export import write_csv
 from investigations.models import Report
 from investigations.reports.evidence import Evidence
 from investigations.reports.form.formats import to_ascii
+from investigations.sources import count_rows
 
 LARGEST_ATTACHMENT = 1_000_000  # bytes
 
@@ -16,7 +17,8 @@ LARGEST_ATTACHMENT = 1_000_000  # bytes
 class CsvAttachment:
     content: bytes
     rows: int
-    of: int  # transactions in the evidence
+    of: int  # transactions and events in the evidence
+    with_events: str = ""  # what it holds in words, if that is not transactions alone
 
     @property
     def is_cut(self) -> bool:
@@ -24,6 +26,8 @@ class CsvAttachment:
 
     @property
     def description(self) -> str:
+        if self.with_events:
+            return f"To meet the size limit, the attached CSV file holds {self.rows:,} rows: {self.with_events}."
         return f"To meet the size limit, the attached CSV file holds the {self.rows:,} largest transactions."
 
 
@@ -32,29 +36,45 @@ def attachment_name(report: Report) -> str:
 
 
 def attachment_of(sheet: Evidence, withheld: Collection[Party] = ()) -> CsvAttachment:
-    """Every transaction. To fit the limit, first the identifiers go, and then the smallest transactions."""
-    entries = sheet.transactions
-    content = transactions_csv(entries, identifiers=True, ascii_only=True, withheld=withheld)
+    """Every row. To fit the limit, first the identifiers go, then events, and then the smallest transactions."""
+    entries, related = sheet.rows, {entry.seq for entry in sheet.related_events}
+    content = transactions_csv(sheet, entries, identifiers=True, ascii_only=True, withheld=withheld)
     if len(content) > LARGEST_ATTACHMENT:
-        content = transactions_csv(entries, identifiers=False, ascii_only=True)
+        content = transactions_csv(sheet, entries, identifiers=False, ascii_only=True)
     kept = entries
     while len(content) > LARGEST_ATTACHMENT:
         fitting = int(len(kept) * LARGEST_ATTACHMENT / len(content) * 0.995)
-        largest = {entry.seq for entry in sorted(kept, key=lambda entry: -abs(entry.base_amount))[:fitting]}
+        largest = {
+            entry.seq
+            for entry in sorted(
+                kept, key=lambda entry: (entry.seq in related, entry.is_event, -abs(entry.base_amount))
+            )[:fitting]
+        }
         kept = [entry for entry in kept if entry.seq in largest]
-        content = transactions_csv(kept, identifiers=False, ascii_only=True)
-    return CsvAttachment(content, len(kept), len(entries))
+        content = transactions_csv(sheet, kept, identifiers=False, ascii_only=True)
+    return CsvAttachment(
+        content, len(kept), len(entries), count_rows(kept) if any(entry.is_event for entry in kept) else ""
+    )
 
 
 def transactions_csv(
-    entries: Sequence[ActivityRow], identifiers: bool, ascii_only: bool, withheld: Collection[Party] = ()
+    sheet: Evidence,
+    entries: Sequence[ActivityRow],
+    identifiers: bool,
+    ascii_only: bool,
+    withheld: Collection[Party] = (),
 ) -> bytes:
     def text(value: str) -> str:
         return to_ascii(value) if ascii_only else value
 
     def identifiers_of(entry: ActivityRow) -> dict[str, str]:
-        others = ((link, party) for link, party in entry.parties.items() if party not in (entry.payer, entry.payee))
+        others = ((link, party) for link, party in entry.by_key.items() if party not in (entry.payer, entry.payee))
         return {link: party.name for link, party in others if party not in withheld}
+
+    related, names_source = {entry.seq for entry in sheet.related_events}, any(e.source or e.is_event for e in entries)
+
+    def origin(entry: ActivityRow) -> list[str]:
+        return [text(each) for each in (entry.source, "related " * (entry.seq in related) + entry.noun, entry.kind)]
 
     extra = [identifiers_of(entry) if identifiers else {} for entry in entries]
     links = sorted({link for each in extra for link in each})
@@ -62,13 +82,15 @@ def transactions_csv(
         [
             text(entry.id),
             entry.time.isoformat(timespec="seconds"),
-            entry.amount,
+            None if entry.is_event else entry.amount,
             text(entry.currency or ""),
             entry.outcome,
             *(text(party.name) if party else "" for party in (entry.payer, entry.payee)),
             *(text(named.get(link, "")) for link in links),
+            *(origin(entry) if names_source else ()),
         ]
         for entry, named in zip(entries, extra, strict=True)
     )
-    content = write_csv(["id", "time", "amount", "currency", "outcome", "payer", "payee", *map(text, links)], rows)
+    header = ["id", "time", "amount", "currency", "outcome", "payer", "payee", *map(text, links)]
+    content = write_csv([*header, *(("source", "record", "event") if names_source else ())], rows)
     return content.decode("utf-8-sig").encode() if ascii_only else content

@@ -24,7 +24,7 @@ narrative.txt      the narrative
 evidence.json      the evidence sheet: transactions, subjects, findings, notes and outside facts
 details.json       the filing form
 institution.json   the filing institution
-transactions.csv   every transaction
+transactions.csv   every transaction, and any events without an amount
 checks.json        each sentence with its evidence, as checked when this bundle was made
 history.json       every version, step and ticked sentence, with who and when
 drafts.json        what was sent to a language model and what came back, if one was used
@@ -43,7 +43,7 @@ def evidence_bundle(contents: Contents) -> bytes:
 
     report = contents.report
     files = frozen_files(report) | {
-        "transactions.csv": transactions_csv(contents.sheet.transactions, identifiers=True, ascii_only=False),
+        "transactions.csv": transactions_csv(contents.sheet, contents.sheet.rows, identifiers=True, ascii_only=False),
         "checks.json": _json(contents.checked.model_dump(mode="json")),
         "history.json": _json(_history(report)),
         "drafts.json": _json(_drafts(report)),

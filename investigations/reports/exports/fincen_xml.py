@@ -164,7 +164,7 @@ def _institution(activity: Node, institution: Institution) -> None:
 
 
 def _what_happened(activity: Node, contents: Contents) -> None:
-    days = sorted({entry.time.date() for entry in contents.stored_sheet.transactions})
+    days = sorted({entry.time.date() for entry in contents.stored_sheet.reported})
     # Without the earlier amount, the cumulative one is the total of what is known (p. 86).
     cumulative = contents.cumulative_dollars or contents.dollars
     happened = activity.add(

@@ -8,10 +8,11 @@ from reportlab.lib.pagesizes import A4, LETTER
 from reportlab.platypus import Flowable, SimpleDocTemplate
 
 from graphml import humanize
-from investigations.activity import Party, by_outcome, period, total
+from investigations.activity import ActivityRow, Party, by_outcome, period, total
 from investigations.models import Report, ReportStep
 from investigations.reports.contents import Contents
 from investigations.reports.evidence import Evidence
+from investigations.reports.evidence_items import short_name
 from investigations.reports.exports import pdf_style
 from investigations.reports.exports.as_filed import NARRATIVE, as_filed
 from investigations.reports.exports.attachment import attachment_name
@@ -22,6 +23,7 @@ from investigations.reports.form.dollars import needed_rates
 from investigations.reports.form.formats import to_ascii
 from investigations.reports.form.subjects import left_off_in_words
 from investigations.reports.plain import pdf_parts as plain
+from investigations.sources import count_rows
 
 MOST_TRANSACTIONS = 200
 MOST_VICTIMS = 50
@@ -66,17 +68,18 @@ def report_pdf(contents: Contents) -> bytes:
 
 
 def _summary(contents: Contents) -> Flowable:
-    report, activity, entries = contents.report, contents.details.activity, contents.sheet.transactions
+    report, activity, entries = contents.report, contents.details.activity, contents.sheet.reported
     kinds = [*(codes.ACTIVITIES.get(code, code) for code in activity.types), activity.other_type]
+    amount = "Needs a dollar rate" if contents.dollars is None else f"USD {contents.dollars:,}"
     rates = needed_rates(contents.sheet, activity)
     filed = f" on {humanize.day(report.filed_on)}, BSA id {report.bsa_id}" if report.filed_on else ""
     return facts(
         [
             ("State", f"{report.get_state_display()}{filed}"),
             ("Prior report's BSA id", contents.prior_bsa_id),
-            ("Activity", entries and f"{humanize.count(len(entries), 'transaction')} {period(entries)}"),
+            ("Activity", entries and f"{count_rows(entries)} {period(entries)}"),
             ("Kind of activity", "; ".join(filter(None, kinds))),
-            ("Amount involved", "Needs a dollar rate" if contents.dollars is None else f"USD {contents.dollars:,}"),
+            ("Amount involved", amount if contents.sheet.transactions else "None"),
             ("Cumulative amount", contents.cumulative_dollars and f"USD {contents.cumulative_dollars:,}"),
             *((outcome.capitalize(), total(rows)) for outcome, rows in by_outcome(entries).items()),
             *(
@@ -161,21 +164,44 @@ def _evidence(contents: Contents) -> list[Flowable]:
             text("Facts from outside the system", HEADING),
             table(["Fact", "Source", "Added by"], added, [6, 3, 2]),
         ]
-    if not sheet.transactions:
-        return story
+    story += _transactions(sheet) if sheet.transactions else []
+    for name, events in [("reported events", sheet.events), ("related events", sheet.related_events)]:
+        story += _events(name, events, sheet) if events else []
+    return story
+
+
+def _transactions(sheet: Evidence) -> list[Flowable]:
     rows = [
         (
             f"{entry.time:%Y-%m-%d %H:%M}",
-            entry.id,
+            f"{entry.id}\n{entry.source}".strip(),
             *(_party(party, sheet) if party else "" for party in (entry.payer, entry.payee)),
             entry.money if entry.completed else f"{entry.money}\n{entry.outcome}",
         )
         for entry in sheet.transactions[:MOST_TRANSACTIONS]
     ]
-    cut = len(sheet.transactions) > len(rows)
-    heading = f"The first {len(rows)} of {len(sheet.transactions):,} transactions" if cut else "Transactions"
     header = [f"Time ({sheet.timezone})", "Id", "Payer", "Payee", "Amount"]
-    return [*story, text(heading, HEADING), table(header, rows, [17, 15, 26, 26, 16], number=4)]
+    return [_heading("transactions", sheet.transactions), table(header, rows, [17, 15, 26, 26, 16], number=4)]
+
+
+def _events(name: str, events: list[ActivityRow], sheet: Evidence) -> list[Flowable]:
+    rows = [
+        (
+            f"{event.time:%Y-%m-%d %H:%M}",
+            event.id,
+            ", ".join(filter(None, [event.noun, event.kind, "" if event.completed else event.outcome])),
+            _party(event.payer, sheet) if event.payer else "",
+            "\n".join(short_name(str(party)) for party in event.parties.values() if party != event.payer),
+        )
+        for event in events[:MOST_TRANSACTIONS]
+    ]
+    header = [f"Time ({sheet.timezone})", "Id", "Event", "Party", "With"]
+    return [_heading(f"{name}, with no amount", events), table(header, rows, [17, 13, 22, 20, 28])]
+
+
+def _heading(name: str, entries: list[ActivityRow]) -> Flowable:
+    is_cut = len(entries) > MOST_TRANSACTIONS
+    return text(f"The first {MOST_TRANSACTIONS} of {len(entries):,} {name}" if is_cut else name.capitalize(), HEADING)
 
 
 def _party(party: Party, sheet: Evidence) -> str:

@@ -2,9 +2,11 @@
 
 from dataclasses import dataclass, field
 
+from investigations.activity import ActivityRow
 from investigations.reports.evidence import Evidence
 from investigations.reports.evidence_items import ALL, MOST_LISTED, party_id, row_id
 from investigations.reports.fact_check.claims import Context
+from investigations.reports.fact_check.events import EventCheck
 from investigations.reports.fact_check.evidence_index import EvidenceIndex, Rows
 from investigations.reports.fact_check.named_entities import NameTagger
 from investigations.reports.fact_check.omissions import find_omissions
@@ -32,6 +34,7 @@ class Verdict:
     doubts: list[Finding] = field(default_factory=list)
     evidence: list[str] = field(default_factory=list)
     rows: Rows = frozenset()
+    events: list[ActivityRow] = field(default_factory=list)
     supported: bool = False
 
 
@@ -42,6 +45,7 @@ class FactChecker:
         self.index = EvidenceIndex(sheet)
         self.names = NameTagger(self.index)
         self.records = Records(self.names)
+        self.events = EventCheck(self.records)
 
     def check(self, narrative: Narrative) -> CheckResult:
         text, context = narrative.text, Context()
@@ -68,6 +72,8 @@ class FactChecker:
         if sentence.tokens is None:
             all_of_it = Token("word", 0, len(sentence.text), "")
             return Verdict(doubts=[Finding(all_of_it, "This is too long to check. Split it up.")]), Context()
+        if self.events.concerns(sentence.text, sentence.tokens):
+            return self._judge_events(sentence.text, sentence.tokens), Context()
         verdict, tokens = Verdict(), self.records.verify(join_phrases(sentence.tokens, self.index))
         claims = read_claims(tokens, self.index, context)
         for place, claim in enumerate(claims):
@@ -95,6 +101,12 @@ class FactChecker:
             verdict.doubts = []  # an opinion, in which no word is more doubtful than another
         return verdict, Context(claims, context.claims)
 
+    def _judge_events(self, text: str, tokens: list[Token]) -> Verdict:
+        doubt = Finding(Token("word", 0, len(text), ""), "The checker can't prove this of events. Compare the rows.")
+        is_specific = bool(of_kind(tokens, "party logged date number amount"))
+        events = self.events.matching(tokens) if is_specific else []
+        return Verdict(list(self.events.faults(text, tokens)), [doubt] if is_specific else [], events=events)
+
     def _result(self, sentence: Sentence, verdict: Verdict, narrative: Narrative) -> CheckedSentence:
         otherwise = SentenceStatus.SUPPORTED if verdict.supported else SentenceStatus.NOT_CHECKABLE
         problems = {
@@ -111,5 +123,5 @@ class FactChecker:
                 for (start, end), message in problems.items()
             ],
             evidence=list(dict.fromkeys([*narrative.citations.get(sentence.text, []), *verdict.evidence])),
-            rows=[entry.seq for entry in self.index.at(verdict.rows)],
+            rows=[entry.seq for entry in (*self.index.at(verdict.rows), *verdict.events)],
         )

@@ -40,7 +40,7 @@ class EvidenceIndex:
         self.everything: Rows = frozenset(range(len(self.entries)))
         self.days = [entry.time.date() for entry in self.entries]
         self.by_day = self.split(self.everything, lambda entry: [entry.time.date()])
-        self.zone_names = {entry.time.astimezone(self.zone).tzname() or "" for entry in self.entries}
+        self.zone_names = {entry.time.astimezone(self.zone).tzname() or "" for entry in sheet.rows}
         self._by_size = sorted((abs(entry.amount), row) for row, entry in enumerate(self.entries))
         self.currencies = {entry.currency for entry in self.entries if entry.currency}
         outcomes = defaultdict(frozenset[int], self.split(self.everything, lambda entry: [entry.outcome]))
@@ -57,7 +57,9 @@ class EvidenceIndex:
         self.parties: Parties = frozenset(self.by_role["any"])
         self.transactors: Parties = frozenset({*self.by_role["payer"], *self.by_role["payee"]})
         self.members = {member.party: member for member in [*sheet.subjects, *sheet.victims]}
-        self.types = {type_noun(party.type) for party in self.parties}
+        self.named_parties = self.parties | {party for event in sheet.all_events for party in event.parties.values()}
+        self.named_days = {*self.by_day, *(event.time.date() for event in sheet.all_events)}
+        self.types = {type_noun(party.type) for party in self.named_parties}
         self.nouns = NOUNS | {form: noun for noun in self.types for form in (humanize.plural(noun), noun)}
         # A narrative asks the same of the same few sets again and again.
         self.called, self.totals = cache(self._called), lru_cache(500)(self._totals)
@@ -93,7 +95,7 @@ class EvidenceIndex:
             first, length = token.value.first, (token.value.last - token.value.first) % 86_401
             clock = (entry.time.hour * 3600 + entry.time.minute * 60 + entry.time.second for entry in self.entries)
             return frozenset(row for row, second in enumerate(clock) if (second - first) % 86_400 <= length)
-        return frozenset([token.value]) if token.kind == "row" else self.with_status[token.kind]
+        return frozenset(token.value) if token.kind == "row" else self.with_status[token.kind]
 
     def select(self, tokens: Iterable[Token]) -> Rows:
         return self.everything.intersection(*map(self.matching, tokens))

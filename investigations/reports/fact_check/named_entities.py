@@ -17,6 +17,7 @@ from investigations.reports.fact_check.tokens import TokenSource
 Meaning = tuple[str, Party | int | None]
 Found = tuple[int, int, list[Meaning]]
 
+_PRECEDENCE = ("party", "row", "logged", "filer", "part", "detail")
 _SUFFIX = re.compile(r"(.*\S) \(([^()]+)\)")  # "Nadia Eze (6933)"
 _LABEL = r"(?: (?:numbers?|nos?\.?|ids?))?:? ?[#\"']?"
 _IDENTIFIER = re.compile(
@@ -37,9 +38,9 @@ class NameTagger:
 
     def __init__(self, index: EvidenceIndex) -> None:
         self.index, self.gazetteer = index, Gazetteer(_names(index))
-        nouns = either([*index.nouns, "transaction", "transactions", "txn", "acct", "reference", "id"])
+        nouns = either([*index.nouns, "transaction", "transactions", "txn", "acct", "reference", "id", "event"])
         self.label = re.compile(rf"(?i)\b({nouns}){_LABEL}$")
-        ids = [*(party.name for party in index.parties), *(entry.id for entry in index.entries)]
+        ids = [*(party.name for party in index.named_parties), *(entry.id for entry in index.sheet.rows)]
         self.shapes = {_shape(each) for each in ids}
         self.prefixes = {found[0] for each in ids if (found := re.match(r"[^\W\d_]+[-_](?=\w*\d)", each))}
 
@@ -55,18 +56,17 @@ class NameTagger:
             if not whole and not written.isdigit() and (written.islower() or self._is_word(written.lower())):
                 continue
             # Of several meanings a party's comes first, but for a number that is called a transaction.
-            kinds = ["row"] if label and label not in self.index.nouns else []
-            kind = min((kind for kind, _ in meanings), key=[*kinds, "party", "row", "filer", "part", "detail"].index)
+            kinds = ["logged" if label == "event" else "row"] if label and label not in self.index.nouns else []
+            kind = min((kind for kind, _ in meanings), key=[*kinds, *_PRECEDENCE].index)
             values = frozenset(value for each, value in meanings if each == kind)
             token = source.take("party" if kind == "part" else kind, start, end, values)
             token.marks = frozenset([kind])
-            if kind == "row":
-                token.value, token.vague = next(iter(values)), len(values) > 1
+            token.vague = kind == "row" and len(values) > 1  # sources may use the same id
             list_end = end if label.endswith("s") or listed else 0
         for each in re.finditer(r"(?i)\b(case|alert|ring)(?: (?:number|no\.?|id))? #?(\d{1,18})\b", source.remaining):
             source.take("reference", *each.span(), (each[1].lower(), int(each[2])))
         for each in _ENDING.finditer(source.remaining):
-            parties = frozenset(party for party in self.index.parties if party.name.rstrip(")").endswith(each[1]))
+            parties = frozenset(party for party in self.index.named_parties if party.name.rstrip(")").endswith(each[1]))
             source.take("party" if parties else "code", *each.span(), parties)
         for each in _IDENTIFIER.finditer(source.remaining):
             source.take("code", *each.span(), not each[0].startswith("["))
@@ -101,9 +101,9 @@ class NameTagger:
 
 
 def _names(index: EvidenceIndex) -> Iterator[tuple[str, Meaning]]:
-    sheet, by_id = index.sheet, {party.id: party for party in index.parties}
+    sheet, by_id = index.sheet, {party.id: party for party in index.named_parties}
     people = [(each.entity, name) for each in sheet.particulars for name in each.names] + [*sheet.holders.items()]
-    for party in index.parties:
+    for party in index.named_parties:
         yield from ((name, ("party", party)) for name in {party.name, short_name(party.name)})
         if numbered := _SUFFIX.fullmatch(party.name):
             people.append((party.id, numbered[1]))
@@ -123,3 +123,4 @@ def _names(index: EvidenceIndex) -> Iterator[tuple[str, Meaning]]:
             if 3 < len(detail) <= LONGEST_NAME and not re.search(r"\b[A-Z]{3} \d|^\d{4}-\d\d-\d\d$|\.$", detail):
                 yield detail, ("detail", each.entity)
     yield from ((short_name(entry.id), ("row", row)) for row, entry in enumerate(index.entries))
+    yield from ((short_name(event.id), ("logged", place)) for place, event in enumerate(sheet.all_events))

@@ -41,8 +41,8 @@ def _missing(text: str, facts: list[Token], index: EvidenceIndex) -> Iterator[tu
         sums = [sum(entry.amount for entry in each) for each in (main, rows)]
         if not any(each.is_in(currency) and each.fit(value) for each in amounts for value in sums):
             yield "total", f"No total is given: {total(main)} was {outcome}."
-    if entries and not of_kind(facts, "date"):
-        yield "dates", f"No date is given: the activity took place {period(entries)}."
+    if index.sheet.reported and not of_kind(facts, "date"):
+        yield "dates", f"No date is given: the activity took place {period(index.sheet.reported)}."
     if not (_REASON.search(text) or index.sheet.is_retraction):
         yield "reason", "No reason for suspicion is given. Say why the activity is unusual."
     if len(entries) > MOST_LISTED and not describes_attachment(text):

@@ -69,7 +69,7 @@ def tokenise(text: str, names: NameTagger) -> Iterator[Sentence]:
         names.take(source, [(first - start, last - start, each) for first, last, each in inside if last <= end])
         for found in _LAW.finditer(source.remaining):
             source.take("word", *found.span())
-        DateTagger(source, index.by_day, index.zone_names).take()
+        DateTagger(source, index.named_days, index.zone_names).take()
         take_amounts(source, index.currencies)
         names.take_codes(source)
         take_numbers(source)

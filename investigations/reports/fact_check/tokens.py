@@ -11,7 +11,8 @@ from investigations.reports.fact_check.lexicon import KINDS
 FACT_KINDS = {
     "party": "the parties that may be meant. A list of them is one token",
     "group": "the parties that a noun without a name may mean, as in 'three victims'",
-    "row": "a transaction's place in the sheet, for its id",
+    "row": "the places in the sheet of the transactions with this id",
+    "logged": "the places among the sheet's events of those with this id",
     "amount": "a Quantity",
     "count": "a Quantity of transactions",
     "whole": "a Quantity of transactions, of which a part is told: 'two of the eight'",

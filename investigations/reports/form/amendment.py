@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import dropwhile
+from operator import attrgetter
 
 from graphml import humanize
 from investigations.reports.form.details import Details, Subject
@@ -11,6 +12,7 @@ from investigations.reports.form.dollars import total_dollars
 from investigations.reports.form.filled_form import FilledForm
 from investigations.reports.form.ip_addresses import filed_ip_addresses
 from investigations.reports.narrative_text import sentence_spans
+from investigations.sources import count_rows
 
 MOST_NAMED = 10
 PRIOR_REFERENCE = re.compile(
@@ -106,23 +108,21 @@ def unmade_changes(old: FilledForm, new: FilledForm) -> list[str]:
 
 
 def _transactions(old: FilledForm, new: FilledForm) -> Iterator[Change]:
-    before, after = (
-        {entry.id: (entry.amount, entry.currency, entry.result) for entry in form.sheet.transactions}
-        for form in (old, new)
-    )
+    before, after = ({entry.key: entry for entry in form.sheet.reported} for form in (old, new))
     if new.sheet.is_retraction and not old.sheet.is_retraction:
         yield Change(
             "This amendment withdraws the finding of suspicious activity.", ("withdraw|retract|legitimate|no longer",)
         )
-    numbers = {
-        "adds": len(after.keys() - before.keys()),
-        "removes": len(before.keys() - after.keys()),
-        "corrects": sum(before.get(id, values) != values for id, values in after.items()),
+    stated = attrgetter("amount", "currency", "result")
+    changed = {
+        "adds": [entry for key, entry in after.items() if key not in before],
+        "removes": [entry for key, entry in before.items() if key not in after],
+        "corrects": [entry for key, entry in after.items() if stated(before.get(key, entry)) != stated(entry)],
     }
-    for verb, number in numbers.items():
-        if number:
-            sentence = f"This amendment {verb} {humanize.count(number, 'transaction')}."
-            yield Change(sentence, ("transaction|payment|transfer|purchase",))
+    for verb, entries in changed.items():
+        if entries:
+            cue = "transaction|payment|transfer|purchase" + "|event" * any(entry.is_event for entry in entries)
+            yield Change(f"This amendment {verb} {count_rows(entries)}.", (cue,))
 
 
 def _subjects(old: Details, new: Details) -> Iterator[Change]:

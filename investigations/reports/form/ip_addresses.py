@@ -34,11 +34,11 @@ def ip_addresses(sheet: Evidence, details: Details) -> list[IpAddress]:
     """In the order of first use. Those that strangers use too come last, since only so many are filed."""
     standings = {member.party.id: "subject" for member in sheet.subjects}
     standings |= {member.party.id: "victim" for member in sheet.victims}
-    parties = {party for entry in sheet.transactions for party in entry.parties.values()}
+    parties = {party for entry in sheet.rows for party in entry.parties.values()}
     addresses = {party: _as_filed(party.name) for party in parties if entity_kind(party.type) == "ip"}
     found: dict[str, IpAddress] = {}
     widely_used = set(sheet.widely_used)
-    for entry in sheet.transactions:
+    for entry in sheet.rows:
         for party in entry.parties.values():
             if address := addresses.get(party):
                 ip = found.setdefault(address, IpAddress(address, entry.time.astimezone(UTC), party.id in widely_used))

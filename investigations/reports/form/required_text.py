@@ -87,7 +87,8 @@ def _closing(report: FilledForm, transactions: CsvAttachment) -> Iterator[Requir
         text = f"The full address of {subject} is {written_address(subject.person.model_dump())}."
         yield required(text, "^" + "".join(rf"(?=.*\b{re.escape(part)}(?!\w))" for part in parts))
     if filed_ip_addresses(report.sheet, report.details):  # p. 94
-        yield required("The IP addresses in this report were recorded with the reported transactions.", r"\bIP\b")
+        origin = f"{report.sheet.rows_noun} in it" if report.sheet.all_events else "reported transactions"
+        yield required(f"The IP addresses in this report were recorded with the {origin}.", r"\bIP\b")
 
 
 def _known_as(subject: Subject) -> str:

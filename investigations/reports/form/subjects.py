@@ -14,7 +14,7 @@ from investigations.reports.form.prefill import subjects_for
 def parties_in(sheet: Evidence) -> dict[int, Party]:
     """Everyone who could be a subject or a victim."""
     members = [member.party for member in (*sheet.subjects, *sheet.victims)]
-    paying = [party for entry in sheet.transactions for party in (entry.payer, entry.payee) if party]
+    paying = [party for entry in sheet.reported for party in (entry.payer, entry.payee) if party]
     return {party.id: party for party in (*members, *paying)}
 
 

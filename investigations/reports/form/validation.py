@@ -98,7 +98,7 @@ def _activity(sheet: Evidence, details: Details) -> Found:
         yield "earlier_dollars", "FinCEN requires this of a continuing report. Enter 0 if there was no amount."
     if sum(bool(ip.chosen) for ip in ip_addresses(sheet, details)) > MOST_IP_ADDRESSES:
         yield "ip_addresses", f"FinCEN takes {MOST_IP_ADDRESSES} IP addresses at most."
-    if not all(1900 <= entry.time.year <= 2099 for entry in sheet.transactions):
+    if not all(1900 <= entry.time.year <= 2099 for entry in sheet.rows):
         yield "dates", "FinCEN takes dates from 1900 to 2099. Check the mapping's time column."
 
 

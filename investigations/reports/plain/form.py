@@ -41,9 +41,11 @@ class PlainInstitution(Institution, frozen=True):
 
 
 def whole_csv(sheet: Evidence) -> CsvAttachment:
-    """Every transaction, as it is spelt."""
-    entries = sheet.transactions
-    return CsvAttachment(transactions_csv(entries, identifiers=True, ascii_only=False), len(entries), len(entries))
+    """Every transaction and event, as it is spelt."""
+    entries = sheet.rows
+    return CsvAttachment(
+        transactions_csv(sheet, entries, identifiers=True, ascii_only=False), len(entries), len(entries)
+    )
 
 
 def plain_problems(narrative: str, sheet: Evidence, details: Details) -> dict[str, str]:

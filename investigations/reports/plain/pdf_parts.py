@@ -4,18 +4,19 @@ from graphml import humanize
 from investigations.activity import by_outcome, period, total
 from investigations.reports.contents import Contents
 from investigations.reports.form.details import Addressed, Subject
+from investigations.sources import count_rows
 
 Pairs = list[tuple[str, object]]
 
 
 def summary(contents: Contents) -> Pairs:
-    report, activity, entries = contents.report, contents.details.activity, contents.sheet.transactions
+    report, activity, entries = contents.report, contents.details.activity, contents.sheet.reported
     filed = f" on {humanize.day(report.filed_on)}" if report.filed_on else ""
     return [
         ("State", f"{report.get_state_display()}{filed}"),
         ("Filing reference", report.filing_reference),
         ("Prior report's reference", contents.prior_filed_as),
-        ("Activity", entries and f"{humanize.count(len(entries), 'transaction')} {period(entries)}"),
+        ("Activity", entries and f"{count_rows(entries)} {period(entries)}"),
         ("Kind of activity", activity.other_type or "; ".join(each.label for each in contents.sheet.typologies())),
         *((outcome.capitalize(), total(rows)) for outcome, rows in by_outcome(entries).items()),
         ("Found suspicious on", humanize.day(activity.determined_on)),

@@ -10,7 +10,8 @@ export function paymentsOf({ timeline, route }) {
       const [amount, pending] = [timeline.amounts[place], timeline.pending_amounts?.[place] ?? 0];
       const result = timeline.results?.[place] ?? (amount ? "completed" : pending ? "pending" : "declined");
       const [payer, payee, risk, fraud] = ["payers", "payees", "risks", "frauds"].map((name) => timeline[name]?.[place] ?? null);
-      return [seq, { time: timeline.times[place], amount, pending, result, payer, payee, risk, fraud, byHop: traced.get(seq) }];
+      const event = timeline.events?.[place] ?? null; // what it is called, if it has no amount
+      return [seq, { time: timeline.times[place], amount, pending, result, payer, payee, risk, fraud, event, byHop: traced.get(seq) }];
     }),
   );
 }
@@ -29,6 +30,13 @@ export function figuresOf(element, payments) {
   };
   if (element.members) return { ...common, paid: moved("payer"), received: moved("payee") };
   return { ...common, amount: sum(payments, "amount"), attempts: counted("declined") };
+}
+
+// How many of these rows are called what, with the transactions first.
+export function nounsOf(payments) {
+  const counts = new Map([["transaction", 0]]);
+  for (const noun of payments.map(({ event }) => event ?? "transaction")) counts.set(noun, (counts.get(noun) ?? 0) + 1);
+  return [...counts].filter(([, number]) => number > 0);
 }
 
 // The traced money in these payments, in the order of its hops. Money that comes round again is at a later hop.

@@ -1,5 +1,5 @@
 // The text of nodes and edges: labels, tooltips, and the numbers and times in them.
-import { hopsOf } from "./figures.js";
+import { hopsOf, nounsOf } from "./figures.js";
 
 export const FRAUD_SIGN = "\u26a0\ufe0e"; // the warning triangle, as text and not as an emoji
 const LONGEST_NAME = 22;
@@ -80,9 +80,11 @@ export function describe(each, canvas) {
   const money = (amount) => withUnit(amount, canvas.drawing.currency);
   const isReplaying = canvas.until !== null;
   const when = isReplaying ? upTo(canvas) : "";
-  const made = count(data.made, "transaction");
+  const rows = canvas.paymentsSoFar(data.transactions);
+  const made = nounsOf(rows).map(([noun, number]) => count(number, noun)).join(" and ") || count(0, "transaction");
+  const hasMoney = rows.some((row) => !row.event);
   const risk = [data.risk !== null && `top score ${percent(data.risk)}`, data.fraud && `${number(data.fraud)} known fraud`];
-  const pending = data.pending && `${money(data.pending_amount)} pending`;
+  const pending = data.pending && hasMoney && `${money(data.pending_amount)} pending`;
   if (data.kind === "near") {
     const [{ kind, names, why }, others] = [data.alike[0], data.alike.length - 1 + data.more_alike];
     const rest = others ? ` This line stands for ${count(others, "more such pair")}.` : "";
@@ -92,8 +94,8 @@ export function describe(each, canvas) {
     const [from, to] = [each.source(), each.target()].map((end) => titleOf(end.data()));
     const paying = data.onlyAttempted ? "tried to pay" : data.onlyPending ? "has a payment pending to" : "paid";
     const verb = data.kind === "uses" ? "used" : paying;
-    const attempts = data.attempts && !data.onlyAttempted && `${number(data.attempts)} only attempted`;
-    const amount = !data.onlyAttempted && !data.onlyPending && money(data.amount);
+    const attempts = data.attempts && !data.onlyAttempted && `${number(data.attempts)} ${hasMoney ? "only attempted" : "failed"}`;
+    const amount = hasMoney && !data.onlyAttempted && !data.onlyPending && money(data.amount);
     const traced = data.hops.map((hop) => `${money(hop.amount)} followed at hop ${hop.hop}`);
     return [capital(`${from} ${verb} ${to}`), when + joined([made, amount, pending, attempts, ...risk, ...traced])];
   }

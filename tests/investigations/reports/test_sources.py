@@ -1,0 +1,99 @@
+import csv
+import io
+
+import pytest
+
+from investigations.cases.actions import open_case
+from investigations.reports.contents import Contents
+from investigations.reports.exports.actions import export_file
+from investigations.reports.fact_check import check
+from investigations.reports.narrative_text import Narrative
+from investigations.rings.job import update_stored_rings
+from tests.investigations.reports import fincen_rules
+from tests.investigations.reports.filer import approved, drafted, edit_form
+from tests.investigations.reports.test_exports import pdf_text
+from tests.investigations.three_sources import ORDERS, SIGN_INS, TRANSFERS, alert_of, flag, score
+
+EURO_RATE = {"rates": {"EUR": {"dollars": "1.1", "source": "The central bank"}}}
+
+
+def filed(desk, report):
+    (activity,) = fincen_rules.accepted(export_file(desk.ana, report, "fincen.xml").content)
+    return activity
+
+
+def statuses(contents):
+    return {each.text: each.status for each in contents.checked.sentences}
+
+
+@pytest.mark.slow
+def test_a_report_tells_of_events_as_events_and_counts_no_money_for_them(takeover, desk):
+    report = approved(desk, edit_form(desk, drafted(desk, takeover.whole_case()), EURO_RATE))
+    print(report.narrative, statuses(Contents(report)))
+    told = statuses(Contents(report))
+    for sentence in [
+        "It also covers one sign-in event on 1 March 2019, in which no money moved.",
+        'On 1 March 2019 at 10:00, sign-in event 1 ("password reset") was recorded for user ann with device rig and '
+        "IP address 192.0.2.7, 10 minutes before transaction 1.",
+        "Device rig links users ann, ben and cal, and appears on three sign-in events.",
+    ]:
+        assert told[sentence] == "supported"
+    assert "four transactions totaling EUR 7,000.00 and USD 600.00" in report.narrative
+    assert "contradicted" not in told.values()
+    assert fincen_rules.text(filed(desk, report), "*/TotalSuspiciousAmountText") == "8300"
+    lines = csv.DictReader(io.StringIO(export_file(desk.ana, report, "transactions.csv").content.decode()))
+    assert [(line["source"], line["record"], line["amount"]) for line in lines if line["id"] == "1"] == [
+        (SIGN_INS, "related sign-in event", ""),
+        (ORDERS, "transaction", "100"),
+        (TRANSFERS, "transaction", "7000"),
+    ]
+    printed = pdf_text(desk, report)
+    assert "4 transactions and 1 sign-in event" in printed
+    assert "Related events, with no amount" in printed
+    assert " 0.00" not in printed
+
+
+@pytest.mark.slow
+def test_a_report_on_events_alone_is_filed_with_no_amount(takeover, desk):
+    report = approved(desk, drafted(desk, takeover.case_of_one_sign_in()))
+    print(report.narrative, statuses(Contents(report)))
+    assert "It covers one sign-in event on 2 March 2019, in which no money moved." in report.narrative
+    assert "contradicted" not in statuses(Contents(report)).values()
+    assert not Contents(report).checked.missing
+    activity = filed(desk, report)
+    assert fincen_rules.text(activity, "*/NoAmountInvolvedIndicator") == "Y"
+    assert fincen_rules.text(activity, "*/SuspiciousActivityFromDateText") == "20190302"
+    assert fincen_rules.texts(activity, ".//IPAddressText") == ["203.0.113.9"]
+    assert not fincen_rules.texts(activity, ".//PurchaserSenderIndicator")
+    assert "USD 0" not in pdf_text(desk, report)
+
+
+@pytest.mark.slow
+def test_the_fact_check_holds_a_sentence_on_events_against_the_events(takeover, desk):
+    sheet = Contents(drafted(desk, takeover.whole_case())).sheet
+    expected = {
+        "User ann signed in from device rig on 1 March 2019.": "not_checkable",
+        "Three users shared one device.": "not_checkable",
+        "Ten minutes after a password reset, user ben paid USD 200.00.": "not_checkable",
+        "There were three sign-ins from IP address 192.0.2.7.": "not_checkable",
+        "User ann signed in from device rig on 4 March 2019.": "contradicted",
+        "User ann signed in from IP address 192.0.2.99.": "contradicted",
+        "User mo signed in from device rig.": "contradicted",
+        "There were five sign-ins from IP address 192.0.2.7.": "contradicted",
+        "Ten minutes after a password reset, user ben paid USD 950.00.": "contradicted",
+        "User ben paid USD 200.00 on 1 March 2019.": "supported",
+        "There were five transactions.": "contradicted",
+    }
+    assert {text: check(Narrative(text=text), sheet).sentences[0].status for text in expected} == expected
+
+
+@pytest.mark.slow
+def test_a_report_holds_a_row_without_its_namesakes_in_other_sources(takeover, desk):
+    score(ORDERS, "1")
+    update_stored_rings()
+    case = open_case(desk.ana, alert_of(ORDERS, "1"))
+    takeover.decide(alert_of(ORDERS, "1"))
+    approved(desk, drafted(desk, case))
+    case = open_case(desk.ana, flag(SIGN_INS, "1"))
+    takeover.decide(alert_of(SIGN_INS, "1"))
+    assert [event.id for event in Contents(approved(desk, drafted(desk, case))).sheet.events] == ["1"]
