@@ -10,7 +10,7 @@ from django.utils.crypto import salted_hmac
 from accounts.roles import Permission
 from frontend.views.common import Request, action, page
 from frontend.views.data.mapping_settings import ENCODINGS
-from frontend.views.lists import entry_terms, term_choices
+from frontend.views.lists import asked_spellings, entry_terms, term_choices
 from graphml.data.formats.compression import EncodingError
 from graphml.data.list_file import UnclearColumnError
 from graphml.errors import InputError
@@ -21,7 +21,7 @@ from scoring.models import NamedList
 
 MOST_BYTES = 20 * 2**20
 MOST_SHOWN, MOST_REFUSED = 20, 100
-_CHOICES = ("named", "encoding", "choice", "type", "kind", "reason", "priority", "days")
+_CHOICES = ("named", "encoding", "choice", "type", "kind", "reason", "priority", "days", "spellings")
 
 
 def _named(form: QueryDict) -> NamedList | None:
@@ -79,4 +79,13 @@ def _load(request: Request, named: NamedList | None, preview: bool) -> ListLoad:
         if named:
             return load_named_list(request.user, named, path, encoding or "utf-8", preview=preview, choice=choice)
         terms, entity_type = entry_terms(form), form.get("type", "")
-        return load_list(request.user, path, encoding or "utf-8", entity_type, *terms, preview=preview, choice=choice)
+        return load_list(
+            request.user,
+            path,
+            encoding or "utf-8",
+            entity_type,
+            *terms,
+            preview=preview,
+            choice=choice,
+            spellings=asked_spellings(form),
+        )

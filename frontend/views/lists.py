@@ -15,12 +15,15 @@ from graphml.data.cards import display_value
 from graphml.errors import InputError
 from graphml.humanize import count
 from scoring.decisions import lists as stored
-from scoring.decisions.list_values import OtherCaseError, entity_types
+from scoring.decisions.list_spellings import covers_spellings, spelling_kinds
+from scoring.decisions.list_values import OtherCaseError
 from scoring.models import Entity, ListEntry
 from scoring.priorities import PRIORITY_WORDS, Priority
+from scoring.sources.mappings import installation_schema
 from scoring.typed_text import without_cards
 
 TERMS = {"": "Never", "1": "In a day", "7": "In a week", "30": "In 30 days", "90": "In 90 days", "365": "In a year"}
+SPELLINGS = {"": "Covered, but not by the allow list", "yes": "Covered", "no": "Not covered"}
 
 
 @page(Permission.READ_CASEWORK)
@@ -29,7 +32,16 @@ def lists(request: Request) -> HttpResponse:
 
 
 def term_choices() -> dict[str, Any]:
-    return {"types": entity_types(), "kinds": ListEntry.Kind.choices, "priorities": PRIORITY_WORDS, "terms": TERMS}
+    schema = installation_schema()
+    types = sorted({link.type for link in schema.written_links})
+    choices = {"types": types, "kinds": ListEntry.Kind.choices, "priorities": PRIORITY_WORDS, "terms": TERMS}
+    return choices | {"spellings": SPELLINGS if spelling_kinds(schema) else {}}
+
+
+def asked_spellings(form: QueryDict) -> bool | None:
+    if (choice := form.get("spellings", "")) not in SPELLINGS:
+        raise BadRequest("spellings is not one of the choices.")
+    return choice == "yes" if choice else None
 
 
 def entry_terms(form: QueryDict) -> tuple[str, str, datetime | None, int | None]:
@@ -49,14 +61,16 @@ def entry_terms(form: QueryDict) -> tuple[str, str, datetime | None, int | None]
 def add(request: Request) -> HttpResponse:
     form = request.POST
     try:
-        terms, wide = entry_terms(form), "wide" in form
+        terms, wide, spellings = entry_terms(form), "wide" in form, asked_spellings(form)
         if entity := _entity(form):
             if terms[0] == ListEntry.Kind.BLOCK and not wide:
-                stored.refuse_wide_block(entity)
-            (entry,) = stored.add_to_list(request.user, [entity.pk], *terms)
+                stored.refuse_wide_block(entity, covers_spellings(terms[0], spellings))
+            (entry,) = stored.add_to_list(request.user, [entity.pk], *terms, spellings=spellings)
         else:
             of_type, value, confirmed = form.get("type", ""), form.get("value", ""), "confirmed" in form
-            entry = stored.add_value_to_list(request.user, of_type, value, *terms, confirmed=confirmed, wide=wide)
+            entry = stored.add_value_to_list(
+                request.user, of_type, value, *terms, confirmed=confirmed, wide=wide, spellings=spellings
+            )
     except InputError as error:
         messages.error(request, str(error))
         return _lists_page(request, form, error)
@@ -73,7 +87,8 @@ def remove(request: Request, pk: int) -> HttpResponse:
 
 
 def _confirmation(entry: ListEntry) -> str:
-    sentences = [f"{display_value(entry.entity.value)} is on the {entry.kind} list."]
+    alike = ", with its other spellings" * entry.spellings
+    sentences = [f"{display_value(entry.entity.value)} is on the {entry.kind} list{alike}."]
     if entry.replaced == entry.kind:
         sentences.append("That replaces its earlier entry.")
     elif entry.replaced:

@@ -15,7 +15,20 @@ from numpy.typing import NDArray
 
 from graphml.expressions.terms import Rows, Term
 from graphml.history import snapshot
-from graphml.history.events import BAD, LABEL, LOGGED_FACT, UPDATE, Amendments, Events, Facts, Ints, Transactions
+from graphml.history.events import (
+    BAD,
+    LABEL,
+    LOGGED_FACT,
+    NO_ENTITY,
+    REJECTED,
+    UPDATE,
+    Amendments,
+    Events,
+    Facts,
+    Ints,
+    Transactions,
+)
+from graphml.history.marks import Marks
 from graphml.history.schema import Schema
 
 NEVER = 2**62  # as a seq or a time
@@ -39,6 +52,7 @@ class Lines(NamedTuple):
     result: NDArray[np.int8]
     source: NDArray[np.int16]  # its place in the schema's sources
     entities: NDArray[np.int32]  # [lines, links + 1]. On the last link, all lines have the entity 0
+    keys: NDArray[np.int32]  # [lines, near links]: as `entities` has them unless their value's near links are rejected
 
 
 def with_room(array: NDArray[Any], length: int, blank: int = 0) -> NDArray[Any]:
@@ -55,7 +69,9 @@ class Table:
     def __init__(self, schema: Schema) -> None:
         self.schema, self.count, self.cutoff = schema, 0, 0
         kinds = [*[np.int64] * 5, *[np.int32] * 2, *[np.bool_] * 3, np.float64, np.int8, np.int16]
-        self.lines = Lines._make([*(np.zeros(0, kind) for kind in kinds), np.zeros((0, len(schema.links) + 1), "i4")])
+        by_link = (np.zeros((0, links), np.int32) for links in (len(schema.links) + 1, len(schema.near_links)))
+        self.lines = Lines._make([*(np.zeros(0, kind) for kind in kinds), *by_link])
+        self._rejected = np.zeros(0, np.int64)  # the values whose near links are rejected now
         self._facts, self._fact_count = np.zeros(0, LOGGED_FACT), 0
         self.relinkings = 0  # how often a correction has changed the entities of earlier lines
         self.fraud_changes = 0  # rises with each event that may change which entities have known fraud
@@ -109,7 +125,7 @@ class Table:
     def append(self, events: Events, imported: Ints, cutoff: int) -> None:
         """The events up to a cutoff. `imported` has the first and last seq of each span that came in a file."""
         rows, facts, amended = events
-        first = self.count
+        first, relinkings, rejected = self.count, self.relinkings, self._rejected
         count = first + (len(rows.seq) if rows else 0) + (len(amended.seq) if amended else 0)
         if count > len(self.lines.event):
             self.lines = Lines._make(with_room(array, count) for array in self.lines)
@@ -125,6 +141,15 @@ class Table:
         self.count, self.cutoff = count, cutoff
         if facts:
             self._add_facts(facts)
+        if rejected is not self._rejected or (len(rejected) and relinkings != self.relinkings):
+            self._blank_rejected(0)
+            self.relinkings, self.fraud_changes, self.rewrites = (
+                self.relinkings + 1,
+                self.fraud_changes + 1,
+                self.rewrites + 1,
+            )
+        elif len(rejected):
+            self._blank_rejected(first)
 
     def correct(self, values: NDArray[Any], first: int, end: int) -> bool:
         """Carry what the corrections among some lines changed back to the lines before. Whether there was any."""
@@ -165,7 +190,16 @@ class Table:
         table.lines, table.count = Lines._make(arrays[name] for name in Lines._fields), sizes["event"]
         table._facts, table._fact_count, table.cutoff = arrays["facts"], sizes["facts"], int(arrays["cutoff"][0])
         table._find_imported(0, table.count)
+        table._rejected = Marks.after(table.facts).rejected
         return table
+
+    def _blank_rejected(self, first: int) -> None:
+        """On the lines from one on. Like a correction, a rejection says what was always so."""
+        entities, keys = self.lines.entities[first : self.count], self.lines.keys[first : self.count]
+        for place, (near, written) in enumerate(self.schema.near_links.items()):
+            wanted = np.where(np.isin(entities[:, written], self._rejected), NO_ENTITY, keys[:, place])
+            changed = np.flatnonzero(wanted != entities[:, near])  # a write would copy a snapshot's shared page
+            entities[changed, near] = wanted[changed]
 
     def _find_imported(self, first: int, end: int) -> None:
         if len(found := np.flatnonzero(self.lines.since[first:end] == 0)):
@@ -179,7 +213,10 @@ class Table:
         lines = self.lines
         lines.event[places], lines.until[places] = given.seq, NEVER
         lines.amount[places], lines.result[places] = given.amount, given.result
-        lines.entities[places, :-1] = given.entities
+        lines.entities[places, :-1], lines.keys[places] = (
+            given.entities,
+            given.entities[:, list(self.schema.near_links)],
+        )
 
     def _add_rows(self, places: slice | Ints, rows: Transactions, imported: Ints) -> None:
         lines, since = self.lines, rows.seq
@@ -210,7 +247,7 @@ class Table:
             self.rewrites += 1
             for values in (lines.amount, lines.result):
                 self.correct(values, self.count, count)
-            relinked = sum(self.correct(values, self.count, count) for values in lines.entities.T)
+            relinked = sum(self.correct(values, self.count, count) for values in (*lines.entities.T, *lines.keys.T))
             self.relinkings, self.fraud_changes = self.relinkings + relinked, self.fraud_changes + relinked
 
     def _add_facts(self, facts: Facts) -> None:
@@ -225,6 +262,8 @@ class Table:
         self._facts = with_room(self._facts, self._fact_count + len(new))
         self._facts[self._fact_count : self._fact_count + len(new)] = new
         self._fact_count += len(new)
+        if (facts.channel == REJECTED).any():
+            self._rejected = Marks.after(self.facts).rejected
         self.fraud_changes += int(self.lines.suspected[labelled].any() or not on_rows.all())
 
 

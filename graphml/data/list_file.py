@@ -1,4 +1,4 @@
-"""A file of values for a list: a column of values, and perhaps `type`, `reason` and `list`."""
+"""A file of values for a list: a column of values, and perhaps `type`, `reason`, `list` and `spellings`."""
 
 from collections.abc import Collection
 from pathlib import Path
@@ -15,7 +15,7 @@ from graphml.data.formats.open_table import open_table
 from graphml.data.header import find_column
 from graphml.errors import InputError
 
-DETAILS = ("type", "reason", "list")
+DETAILS = ("type", "reason", "list", "spellings")
 MOST_CHOICES = 100
 
 
@@ -34,6 +34,7 @@ class ListLine(NamedTuple):
     type: str | None
     reason: str | None
     list: str | None
+    spellings: str | None
 
 
 class ListFile(NamedTuple):

@@ -20,7 +20,7 @@ from graphml.expressions.errors import ExpressionError, closest
 from graphml.expressions.mistakes import quiet_mistake
 from graphml.expressions.parts import TEXTS, Checking, Part, column_term, combined, made, shared, written
 from graphml.expressions.row_calls import row_call
-from graphml.expressions.signatures import ENTITY_FACTS, FUNCTIONS, WINDOWS
+from graphml.expressions.signatures import ENTITY_FACTS, FUNCTIONS, NEAR_LINKS, WINDOWS
 from graphml.expressions.syntax import TRUTHS, parse, text_literal
 from graphml.expressions.terms import MOST_KEYS, Condition, EntityFact, Reading, Term, Window
 from graphml.expressions.values import Value
@@ -188,6 +188,8 @@ class _Checker(Walker[Part]):
     def call(self, node: ast.Call, name: str) -> Part:
         if name == "list":
             raise self.parsed.error(node, f"A list is written as in {FUNCTIONS[name].example}.")
+        if name in NEAR_LINKS:
+            return self._near_link(node, name)
         if name not in WINDOWS and name not in ENTITY_FACTS:
             return row_call(self.checking, node, name, list(map(self.walk, node.args)))
         if self._in_window:
@@ -218,16 +220,30 @@ class _Checker(Walker[Part]):
     def _listed(self, node: ast.expr, value: Part, typed: str) -> Part:
         if self._in_window:
             raise self.parsed.error(node, "A named list can't be used inside a window. Write its values out.")
+        column = value.term.column
+        near, written = column.near if column and column.near else (None, column)
         with self._at(node):
-            name = self.vocabulary.list_name(typed, value.term.column)
+            name = self.vocabulary.list_name(typed, written)
         self.lists.add(name)
         hindsight = self.vocabulary.hindsight
 
         def run(reading: Reading) -> Value:
             values = reading.spread(value.term.run(reading), Kind.TEXT)
-            return reading.own(reading.rows.listed(name, values, hindsight))
+            return reading.own(reading.rows.listed(name, values, hindsight, near))
 
         return shared(combined(node, f"in list {name!r}", Kind.TRUTH, run, value))
+
+    def _near_link(self, node: ast.Call, kind: str) -> Part:
+        columns = self.vocabulary.columns
+        if column := columns.near_link(kind, self.walk(node.args[0]).term.column):
+            return Part(node, column_term(column, self.vocabulary.timezone))
+        if able := [columns.spelling(each) for each in columns.near_links if each.near and each.near[0] == kind]:
+            raise self.parsed.error(node, f"That has no {kind}. These have: {', '.join(able)}.", able[0])
+        source = quoted(self.vocabulary.source_name)
+        problem = (
+            f"{kind} takes an entity with that near link, as in {NEAR_LINKS[kind].example}, and {source} has none."
+        )
+        raise self.parsed.error(node, problem)
 
     def _entity_fact(self, node: ast.Call, name: Any) -> EntityFact:
         columns = self.vocabulary.columns

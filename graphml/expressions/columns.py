@@ -35,6 +35,7 @@ class Column:
     is_share: bool = False  # from 0 to 1
     known_later: bool = False  # than the payment is decided, so a rule can't read its own row's
     link: str = field(default="", repr=False)  # an entity's, by its name among all sources' links
+    near: "tuple[str, Column] | None" = field(default=None, repr=False)  # a near link's kind and written entity
 
 
 ID = Column("id", Kind.TEXT)
@@ -62,6 +63,7 @@ class Columns:
             Column(name, Kind.TEXT, "entity", links[name].type, link=link_name(self.source, name)) for name in names
         ]
         self._roles = {entity: (links[entity.name].role, links[entity.name].of or "payer") for entity in entities}
+        self.near_links = _near_links(mapping, entities) if mapping else []  # no name finds them
         features = [Column(name, Kind.CELL, "feature") for name in feature_columns]
         money = [AMOUNT, CURRENCY] if mapping and mapping.currency else [AMOUNT] * self.moves_money
         built_in = [ID, TIME, *money, RESULT, SCORE, LABEL, HOUR, WEEKDAY] if mapping else []
@@ -78,8 +80,13 @@ class Columns:
     def find(self, name: str, in_quotes: bool = False) -> Column | None:
         return (self._in_quotes if in_quotes else self._bare).get(column_key(name))
 
+    def near_link(self, kind: str, entity: Column | None) -> Column | None:
+        return next((each for each in self.near_links if each.near == (kind, entity)), None)
+
     def counterparts(self, entity: Column, of: "Columns") -> list[Column]:
         """This source's entities of the type of another source's. Of several, one with its name or else its role."""
+        if entity.near:
+            return [each for each in self.near_links if each.entity_type == entity.entity_type]
         typed = [each for each in self._roles if each.entity_type == entity.entity_type]
         named = [each for each in typed if column_key(each.name) == column_key(entity.name)]
         return named or [each for each in typed if self._roles[each] == of._roles[entity]] or typed
@@ -94,11 +101,22 @@ class Columns:
 
     def spelling(self, column: Column) -> str:
         """How a condition names it."""
+        if column.near:
+            return f"{column.near[0]}({self.spelling(column.near[1])})"
         for name in (column.name, column.name.replace(" ", "_").replace("-", "_")):
             is_free = name.isidentifier() and not keyword.iskeyword(name) and name.lower() not in TRUTHS
             if is_free and self.find(name) == column:
                 return name
         return f"col({text_literal(column.name)})"
+
+
+def _near_links(mapping: Mapping, entities: list[Column]) -> list[Column]:
+    return [
+        Column(f"{kind}({entity.name})", Kind.TEXT, "entity", link.type, link=link.name, near=(kind, entity))
+        for entity in entities
+        for link in mapping.graph_schema.links
+        if link.near == entity.link and (kind := link.near_kind)
+    ]
 
 
 def _other_names(mapping: Mapping, entities: list[Column]) -> dict[str, Column]:

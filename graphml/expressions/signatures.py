@@ -7,6 +7,7 @@ from typing import NamedTuple
 from graphml.data.canonical_names import quoted
 from graphml.expressions.errors import closest
 from graphml.expressions.syntax import Parsed
+from graphml.history.schema import CONNECTION, DOORSTEP, MAILBOX, NETWORK
 
 _LARGEST_COUNT = 1_000
 
@@ -61,8 +62,16 @@ ENTITY_FACTS = {
     "tied_to_ring": Signature("v?", "tied_to_ring(user)", "whether it is tied to a confirmed ring", _FACT),
     "cluster_size": Signature("v?", "cluster_size(user)", "the size of its cluster", _FACT),
 }
+# Each takes an entity, and gives the entity that stands for all its spellings.
+NEAR_LINKS = {
+    MAILBOX: Signature("v", "mailbox(email)", "the mailbox that an e-mail address reaches"),
+    DOORSTEP: Signature("v", "doorstep(address)", "the house and unit that a postal address names"),
+    CONNECTION: Signature("v", "connection(ip)", "an IPv4 address without its port or proxies, or an IPv6 /64"),
+    NETWORK: Signature("v", "network(ip)", "an IPv4 address's /24, which strangers share too"),
+}
 FUNCTIONS = {
     **ROW_FUNCTIONS,
+    **NEAR_LINKS,
     **WINDOWS,
     **ENTITY_FACTS,
     "list": Signature("t", 'x in list("Bad BINs")', "a named list, after `in` or `not in`"),

@@ -31,8 +31,11 @@ class Rows(ABC):
         """Each row's answer, from what was known at its time: NaN if it has none, and 1 or 0 for a truth."""
 
     @abstractmethod
-    def listed(self, name: str, values: Texts, hindsight: bool) -> Bools:
-        """Whether each row's value was on a named list at the row's time, or with `hindsight`, is on it now."""
+    def listed(self, name: str, values: Texts, hindsight: bool, near: str | None) -> Bools:
+        """Whether each row's value was on a named list at the row's time, or with `hindsight`, is on it now.
+
+        With `near`, the values are keys of that kind, and any of their spellings may be on the list.
+        """
 
     def take(self, places: Bools) -> "Rows | None":
         """Some of them, if they can be read by themselves."""

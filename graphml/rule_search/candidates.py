@@ -99,6 +99,12 @@ class Candidates:
         filled = [column for column in self._entities if any(self._own(column))]
         is_few = self._chosen.sum() < 6  # too few to tell what repeats
         shared = [column for column in filled if is_few or column == payer or self._spread(column) <= 0.6]
+        # A near link is worth a window where the chosen rows share it far more than any one spelling.
+        shared += [
+            column
+            for column in self._vocabulary.columns.near_links
+            if column.near and column.near[1] in filled and self._spread(column) <= 0.6 * self._spread(column.near[1])
+        ]
         keys = sorted([*shared, *sorted(self._traits, key=self._commonness)[:2]], key=self._commonness)
 
         def window(call: str, key: Column, within: str, where: Clause | None = None) -> _Measure:

@@ -10,12 +10,13 @@ from graphml.expressions.checker import check_condition
 from graphml.expressions.columns import Column
 from graphml.expressions.terms import Window
 from graphml.expressions.vocabulary import Vocabulary
+from graphml.history.events import NO_ENTITY
 from investigations.alert_generation.triggers import raise_alerts
 from investigations.models import Trigger
 from scoring.conditions.parsing import stored_vocabulary
 from scoring.conditions.rows import rows_of
 from scoring.db.bulk_sql import among
-from scoring.models import RuleAction, RuleHit, RulePeriod, RuleVersion, Transaction
+from scoring.models import RuleAction, RuleHit, RulePeriod, RuleVersion
 from scoring.priorities import Priority
 from scoring.typologies import LAUNDERING
 
@@ -67,7 +68,7 @@ def _with_windows(version: RuleVersion, seqs: list[int]) -> dict[int | None, set
         earlier = counted.setdefault(by, [set() for _ in seqs])
         for members, more in zip(earlier, rows.window_members(window), strict=True):
             members.update(more.tolist())
-    links = dict(Transaction.with_voided.filter(seq__in=among(seqs)).values_list("seq", "entities"))
+    entities = {by: rows.entity_ids(by).tolist() for by in has_others}
     groups: dict[int | None, set[int]] = defaultdict(set)
     for place, seq in enumerate(seqs):
         # Of windows on the payer and on the payee, the fuller tells whom the hit is about.
@@ -75,7 +76,8 @@ def _with_windows(version: RuleVersion, seqs: list[int]) -> dict[int | None, set
         if (about := max(sizes, key=sizes.__getitem__, default=None)) is None:
             groups[None].add(seq)
         else:
-            groups[links[seq].get(about.link) if about in has_others else None] |= {seq, *counted[about][place]}
+            entity = entities[about][place] if about in has_others else NO_ENTITY
+            groups[None if entity == NO_ENTITY else entity] |= {seq, *counted[about][place]}
     return groups
 
 

@@ -6,12 +6,12 @@ from django.db.models import Q, QuerySet
 
 from investigations.alert_generation.triggers import raise_alerts
 from investigations.models import Trigger
-from investigations.transactions import current_schema
 from scoring.db.bulk_sql import among
-from scoring.decisions.list_matches import ListMatch, covering_patterns
+from scoring.decisions.list_matches import ListMatch, covers_of
 from scoring.decisions.list_patterns import PatternIndex
 from scoring.events.log import last_seq
 from scoring.models import ListEntry, Transaction, WatchCursor
+from scoring.sources.mappings import installation_schema
 
 ROWS_PER_STEP = 20_000
 
@@ -34,30 +34,35 @@ def alert_on_watched() -> None:
     patterns = PatternIndex(entries.filter(is_pattern=True).values_list("entity", "entity__type", "entity__value"))
     for start in range(max(checked, first), last, ROWS_PER_STEP):
         stop = min(start + ROWS_PER_STEP, last)
-        for entry, seqs in _hits(entries, patterns, start, stop).items():
-            raise_alerts(_trigger(entry), seqs)
+        for entry, hits in _hits(entries, patterns, start, stop).items():
+            raise_alerts(_trigger(entry, next(filter(None, hits.values()), "")), list(hits))
         WatchCursor.objects.update_or_create({"checked_to": stop}, pk=1)
 
 
-def _hits(entries: QuerySet[ListEntry], patterns: PatternIndex, start: int, stop: int) -> dict[ListEntry, list[int]]:
+def _hits(
+    entries: QuerySet[ListEntry], patterns: PatternIndex, start: int, stop: int
+) -> dict[ListEntry, dict[int, str]]:
+    """Each entry's rows by seq, with why the row's value is another spelling of the entry's, if it is."""
     rows = list(Transaction.objects.filter(seq__gt=start, seq__lte=stop).values_list("seq", "time", "entities"))
-    covering = covering_patterns([links for _, _, links in rows], current_schema(), patterns)
-    entities = {entity for _, _, links in rows for entity in links.values()}.union(*covering.values())
-    on_entity, hits = defaultdict(list), defaultdict(list)
+    covers = covers_of([links for _, _, links in rows], installation_schema(), patterns)
+    entities = {cover.listed for some in covers.values() for cover in some}
+    on_entity, hits = defaultdict(list), defaultdict[ListEntry, dict[int, str]](dict)
     for entry in entries.filter(entity__in=among(entities)).select_related("entity").order_by("pk"):
         on_entity[entry.entity_id].append(entry)
     for seq, time, links in rows if on_entity else ():
-        for entity in set(links.values()).union(*(covering.get(each, ()) for each in links.values())):
+        for entity, alike in (cover for each in links.values() for cover in covers[each]):
             for entry in on_entity.get(entity, ()):
                 has_ended = entry.last_seq is not None and seq > entry.last_seq
                 has_expired = entry.expires_at is not None and time >= entry.expires_at
-                if seq > entry.after_seq and not (has_ended or has_expired):
-                    hits[entry].append(seq)
+                if seq > entry.after_seq and not (has_ended or has_expired) and (entry.spellings or not alike):
+                    hits[entry].setdefault(seq, alike)
     return hits
 
 
-def _trigger(entry: ListEntry) -> Trigger:
-    match = ListMatch(entry.pk, entry.kind, entry.entity.type, entry.entity.value, entry.reason)
+def _trigger(entry: ListEntry, alike: str) -> Trigger:
+    # The first reason is kept, so it has to hold for the spellings that come later.
+    value = entry.entity.value + ", in any spelling," * entry.spellings
+    match = ListMatch(entry.pk, entry.kind, entry.entity.type, value, entry.reason, entry.spellings, alike)
     return Trigger(
         key=f"list entry {entry.pk}",
         source=f"{entry.kind} list",

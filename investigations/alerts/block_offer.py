@@ -1,5 +1,6 @@
 """The offer to put a confirmed fraud's identifiers and accounts on the block list, and taking it up."""
 
+from collections import defaultdict
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from itertools import chain
@@ -19,6 +20,7 @@ from investigations.errors import StaleError
 from investigations.graph.history_queries import history_queries
 from investigations.models import UPHELD, Alert, Decision, Policy, Verdict
 from investigations.transactions import TransactionRow, load_rows
+from scoring.decisions.list_spellings import spelling_keys
 from scoring.decisions.lists import MOST_AT_ONCE, active_entries, add_to_list
 from scoring.models import ListEntry
 
@@ -67,30 +69,37 @@ def block_offer(decision: Decision) -> BlockOffer:
             ]
 
     listed = dict(active_entries().values_list("entity", "kind"))
+    # A block covers other spellings too, so a value with a key is judged by the rows of all of them.
+    keys, in_ring = {entity: entity for entity in uses} | spelling_keys(uses, membership.schema), defaultdict(set)
+    for entity, rows in uses.items():
+        in_ring[keys[entity]].update(row.seq for row in rows)
     with history_queries() as queries:
-        totals = {entity: queries.count(entity) for entity in uses}
+        outside = {key: max(queries.count(key) - len(seqs), 0) for key, seqs in in_ring.items()}
     withheld = hubs_and_benign(uses) | {entity for entity in uses if listed.get(entity) == ListEntry.Kind.ALLOW}
     offered, candidates = uses.keys() - withheld - listed.keys(), []
     culprits = {entity for entity, role in roles.items() if role in CULPRITS}
     fraud_on = {entity: identifiers[entity] for entity in offered - membership.members}
-    honest_first = _in_honest_use_first(fraud_on, culprits, membership.schema)
+    honest_first = _in_honest_use_first(fraud_on, keys, culprits, membership.schema)
     for entity, party in named_parties(offered).items():
         here, payers = len(uses[entity]), membership.by_entity("payer", uses[entity])
-        elsewhere = max(totals[entity] - here, 0)
+        elsewhere = outside[keys[entity]]
         belongs_to_innocent = len(payers) == 1 and roles.get(next(iter(payers))) in INNOCENT
-        is_spared = entity in membership.members or entity in honest_first or belongs_to_innocent or elsewhere > here
+        is_mostly_elsewhere = elsewhere > len(in_ring[keys[entity]])
+        is_spared = entity in membership.members or entity in honest_first or belongs_to_innocent or is_mostly_elsewhere
         role = roles.get(entity, "identifier")
         candidates.append(BlockCandidate(party, role, here, elsewhere, not is_spared, entity in honest_first))
     candidates.sort(key=lambda each: (not each.suggested, -each.here, each.party.id))
     return BlockOffer(candidates[:MOST_AT_ONCE], len(withheld))
 
 
-def _in_honest_use_first(fraud: Mapping[int, list[TransactionRow]], culprits: set[int], schema: Schema) -> set[int]:
+def _in_honest_use_first(
+    fraud: Mapping[int, list[TransactionRow]], keys: Mapping[int, int], culprits: set[int], schema: Schema
+) -> set[int]:
     """Of identifiers, each with its fraud in time order, those that someone other than a culprit had used honestly."""
     earlier = {}
     with history_queries() as queries:
         for entity, rows in fraud.items():
-            before = queries.rows(entity).between(None, to_micros(rows[0].time))
+            before = queries.rows(keys[entity]).between(None, to_micros(rows[0].time))
             earlier[entity] = queries.history.seqs[before.oldest(OLDEST_USES)].tolist()
     honest = {
         row.seq

@@ -63,4 +63,4 @@ def source_with(pks: Sequence[int]) -> str:
 
 
 def _of_type(columns: Columns, entity_type: str) -> list[Column]:
-    return [column for column in columns.all if column.origin == "entity" and column.entity_type == entity_type]
+    return [column for column in (*columns.all, *columns.near_links) if column.entity_type == entity_type]

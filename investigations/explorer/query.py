@@ -42,7 +42,7 @@ class Query:
 
 
 def groupable(columns: Columns) -> list[Column]:
-    return [column for column in columns.all if column != ID]
+    return [column for column in (*columns.all, *columns.near_links) if column != ID]
 
 
 def check_fits_address(when: str) -> None:

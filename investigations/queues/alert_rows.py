@@ -90,8 +90,8 @@ class _AlertRows(Rows):
     def history(self, question: Window | EntityFact) -> Floats:
         return self._stored.history(question) if self._seqs else np.full(len(self), np.nan)
 
-    def listed(self, name: str, values: Texts, hindsight: bool) -> Bools:
-        return on_list(name, values, None)
+    def listed(self, name: str, values: Texts, hindsight: bool, near: str | None) -> Bools:
+        return on_list(name, values, None, near)
 
     @cached_property
     def _stored(self) -> Rows:

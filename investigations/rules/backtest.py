@@ -244,7 +244,8 @@ class Backtest:
 
     def _shown_columns(self) -> list[Column]:
         columns = self.history.columns
-        read = [each for each in columns.all if each in self.condition.columns and each.origin in ("entity", "feature")]
+        named = {each.near[1] if each.near else each for each in self.condition.columns}
+        read = [each for each in columns.all if each in named and each.origin in ("entity", "feature")]
         return list(dict.fromkeys([columns.payer, *read] if columns.payer else read))[:EXAMPLE_COLUMNS]
 
     def _hit(self, rows: Bools) -> Places:

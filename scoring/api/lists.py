@@ -28,7 +28,7 @@ class ListEntrySerializer(serializers.ModelSerializer[ListEntry]):
     class Meta:
         model = ListEntry
         fields = ["id", "list", "entity", "type", "value", "reason", "expires_at", "added_by", "added_at"]
-        fields += ["replaced", "payers", "priority"]
+        fields += ["replaced", "payers", "priority", "spellings"]
 
     def displayed_value(self, entry: ListEntry) -> str:
         return display_value(entry.entity.value)
@@ -47,6 +47,9 @@ class NewListEntrySerializer(serializers.Serializer[Any]):
     reason = serializers.CharField(max_length=lists.LONGEST_REASON)
     expires_at = serializers.DateTimeField(allow_null=True, default=None)
     priority = PriorityField(allow_null=True, default=None, help_text="Raise alerts. For `watch`, `high` by default.")
+    spellings = serializers.BooleanField(
+        allow_null=True, default=None, help_text="Cover its other spellings. By default it does, unless it allows."
+    )
     confirmed = serializers.BooleanField(default=False, help_text="List a value that is known only in another case.")
 
 
@@ -65,10 +68,15 @@ class ListEntryViewSet(ApiViewSet):
         body = self.body(NewListEntrySerializer)
         terms = body["list"], body["reason"], body["expires_at"], body["priority"]
         if (named := body.keys() & {"entity", "type", "value"}) == {"entity"}:
-            (entry,) = lists.add_to_list(self.actor, [body["entity"]], *terms)
+            (entry,) = lists.add_to_list(self.actor, [body["entity"]], *terms, spellings=body["spellings"])
         elif named == {"type", "value"}:
             entry = lists.add_value_to_list(
-                self.actor, body["type"], body["value"], *terms, confirmed=body["confirmed"]
+                self.actor,
+                body["type"],
+                body["value"],
+                *terms,
+                confirmed=body["confirmed"],
+                spellings=body["spellings"],
             )
         else:
             raise InputError("Name the entity either by `entity`, or by `type` and `value`.")

@@ -17,7 +17,9 @@ from graphml.errors import InputError
 from graphml.expressions.columns import Column
 from graphml.expressions.errors import closest
 from graphml.expressions.values import Bools, Texts
+from graphml.history.schema import CONNECTION, NETWORK
 from graphml.humanize import noun
+from graphml.identity.spellings import SpellingIndex
 from scoring.db import bulk_sql
 from scoring.decisions.list_patterns import PatternIndex
 from scoring.models import NamedList, NamedValue
@@ -46,10 +48,10 @@ def list_name(typed: str, column: Column | None) -> str:
     return found.name
 
 
-def on_list(name: str, values: Texts, seqs: NDArray[np.int64] | None) -> Bools:
+def on_list(name: str, values: Texts, seqs: NDArray[np.int64] | None, near: str | None = None) -> Bools:
     """Whether each row's value was on the list when the row was stored, or without `seqs`, whether it is now."""
     found = _find(name)
-    contents = _contents(found.pk, found.entity_type, found.changed_at)
+    contents = _contents(found.pk, found.entity_type, near, found.changed_at)
     codes = values.apply(contents.code_of, NEVER, np.int32)
     listed: Bools = codes == ALWAYS
     if len(dated := np.flatnonzero(codes > ALWAYS)):
@@ -73,8 +75,9 @@ def lists_as_of(newest_change: str | None) -> Iterator[None]:
 class _Contents:
     """A list's values, past and present. Those that were on it for the same rows share a code."""
 
-    def __init__(self, pk: int, entity_type: str) -> None:
-        self._type, self._lock = entity_type, threading.Lock()
+    def __init__(self, pk: int, entity_type: str, near: str | None) -> None:
+        """With `near`, it is asked for keys of that kind."""
+        self._near, self._type, self._lock = near, entity_type, threading.Lock()
         self.spans: list[Spans] = [(), ((0, math.inf),)]
         self._codes = {spans: code for code, spans in enumerate(self.spans)}
         self._spans_of = defaultdict[str, Spans](tuple)
@@ -82,9 +85,12 @@ class _Contents:
             self._spans_of[key] += ((after, math.inf if last is None else last),)
         self._keys = list(self._spans_of)
         self._patterns = PatternIndex((place, entity_type, key) for place, key in enumerate(self._keys) if entity_type)
+        self._alike = SpellingIndex(near, self._keys) if near else None
 
     def code_of(self, text: str) -> int:
-        spans = self._spans_of.get(text if self._type else text.casefold(), ())
+        keys = self._alike.values_with(text) if self._alike else [text if self._type else text.casefold()]
+        spans = tuple(span for key in keys for span in self._spans_of.get(key, ()))
+        text = text.partition("/")[0] if self._near in (CONNECTION, NETWORK) else text  # a block by its first address
         for place in self._patterns.covering(self._type, text) if self._patterns.types else ():
             spans += self._spans_of[self._keys[place]]
         if spans not in self._codes:
@@ -113,5 +119,5 @@ def _lists(newest_change: str | None) -> dict[str, NamedList]:
 
 
 @lru_cache(maxsize=256)
-def _contents(pk: int, entity_type: str, changed_at: object) -> _Contents:
-    return _Contents(pk, entity_type)
+def _contents(pk: int, entity_type: str, near: str | None, changed_at: object) -> _Contents:
+    return _Contents(pk, entity_type, near)

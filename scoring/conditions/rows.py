@@ -17,7 +17,7 @@ from graphml.columnar.table import NEVER, NO_LINE, LineRows
 from graphml.expressions import columns
 from graphml.expressions.columns import Column
 from graphml.expressions.terms import EntityFact, Window
-from graphml.expressions.values import Bools, Dictionary, Floats, Texts
+from graphml.expressions.values import Bools, Codes, Dictionary, Floats, Texts
 from graphml.history.events import PENDING, RESULTS, Ints
 from scoring.conditions.arrival import Arrival
 from scoring.conditions.named_lists import on_list
@@ -58,11 +58,10 @@ class StoredRows(LineRows):
     def column(self, column: Column) -> Floats | Texts:
         stored, lines = self.table.lines, self.lines
         is_cell = column.origin == "feature" or (column.origin == "built-in" and column.name in _BUILT_IN_CELLS)
-        if self.arrival and (is_cell or column.origin == "entity"):
+        if self.arrival and (is_cell or (column.origin == "entity" and not column.near)):
             return self.arrival.texts(column)
         if column.origin == "entity":
-            ids = stored.entities[:, self.store.links[column.link]][lines]
-            return self.store.entity_values[column.entity_type].of(ids)
+            return self.store.entity_values[column.entity_type].of(self.entity_ids(column))
         if is_cell:
             return self.store.cells.of(column, lines, often=bool(self.pending))
         if column == columns.AMOUNT:
@@ -81,6 +80,9 @@ class StoredRows(LineRows):
         if len(lacking := np.flatnonzero(scores != scores)):
             scores[lacking] = self.store.scores.of(self.firsts[lacking], self.as_decided)
         return scores
+
+    def entity_ids(self, column: Column) -> Codes:
+        return self.table.lines.entities[:, self.store.links[column.link]][self.lines]
 
     def history(self, question: Window | EntityFact) -> Floats:
         if isinstance(question, Window) and question.key in self.answers:
@@ -105,8 +107,8 @@ class StoredRows(LineRows):
         members = [window_lines(window, row)[-MOST_MEMBERS:] for row in each]
         return [self.table.lines.seq[lines] for lines in members]
 
-    def listed(self, name: str, values: Texts, hindsight: bool) -> Bools:
-        return on_list(name, values, None if hindsight else self.seqs)
+    def listed(self, name: str, values: Texts, hindsight: bool, near: str | None) -> Bools:
+        return on_list(name, values, None if hindsight else self.seqs, near)
 
     def with_past(self, by: int, on: int, within: int, source: str | None) -> "StoredRows":
         past = self.table.of_source(self.store.past.lines_before(self.lines, by, on, within), source)

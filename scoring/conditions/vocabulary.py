@@ -19,10 +19,12 @@ from graphml.expressions.columns import ID, Column, Columns
 from graphml.expressions.errors import Unmatchable
 from graphml.expressions.syntax import text_literal
 from graphml.expressions.vocabulary import Vocabulary
+from graphml.history.schema import NETWORK
 from graphml.humanize import noun
 from scoring.conditions import named_lists
 from scoring.decisions.list_values import Form, unmatchable_form
 from scoring.events.log import card_key
+from scoring.events.near_keys import key_for
 from scoring.events.stored_ids import stored_among
 from scoring.models import FIRST_SOURCE, Entity, MappingVersion, Transaction
 from scoring.search_keys import SearchKey, search_key
@@ -47,6 +49,8 @@ class TypedVocabulary(Vocabulary):
         self._samples: dict[Column, set[str]] = {}
 
     def stored_value(self, column: Column, typed: str, any_case: bool = False) -> str:
+        if column.near:
+            return self._key(column, *column.near, typed)
         if column.origin == "entity":
             return self._entity(column, typed, any_case)
         stored = typed.strip()
@@ -111,6 +115,15 @@ class TypedVocabulary(Vocabulary):
             return None
         clause = f"{self.columns.spelling(column)} in [{', '.join(map(text_literal, parts))}]"
         return Unmatchable("That is more than one value.", clause=clause)
+
+    def _key(self, column: Column, kind: str, written: Column, typed: str) -> str:
+        """A near link is compared with any spelling of a value, or with its key."""
+        if Entity.objects.filter(type=column.entity_type, value=typed).exists():
+            return typed
+        value = self._normalised(written, typed.removesuffix("/24") if kind == NETWORK else typed)
+        if mask_cards(value) == value and (key := key_for(written.entity_type, kind, value)):
+            return key
+        raise self._pattern(written, typed) or Unmatchable(f"{quoted(typed)} has no {kind}, so it would never match.")
 
     def _entity(self, column: Column, typed: str, any_case: bool) -> str:
         entities = Entity.objects.filter(type=column.entity_type)

@@ -9,10 +9,12 @@ from graphml.errors import InputError
 from graphml.history.events import NO_ENTITY, Ints
 from graphml.history.schema import Link, Schema
 from scoring.decisions.list_patterns import PatternIndex
+from scoring.decisions.list_spellings import plain_spelling, spelling_kinds, spellings_of
 from scoring.decisions.list_values import entry_name
 from scoring.events.labels import known_fraud
 from scoring.features.history import current_history
 from scoring.models import Entity
+from scoring.sources.mappings import installation_schema
 
 MOST_PAYERS = 10_000
 
@@ -25,10 +27,10 @@ def own_links(schema: Schema) -> list[Link]:
     return payers + [link for link in identifiers if link.source not in with_payer]
 
 
-def allowed_payers(entity: Entity, schema: Schema) -> set[int]:
+def allowed_payers(entity: Entity, schema: Schema, spellings: bool) -> set[int]:
     """The payers to store with a new allow entry. An entry that would hold for nobody is refused."""
     name = entry_name(entity.type, entity.value)
-    payers = _earlier_payers(_covered([entity]), name)
+    payers = _earlier_payers(_covered([entity], [entity] * spellings), name)
     if not payers and entity.type not in {link.type for link in own_links(schema)}:
         raise InputError(
             f"The {name} would be allowed only for payers who have used it without known fraud, and there are none. "
@@ -37,18 +39,28 @@ def allowed_payers(entity: Entity, schema: Schema) -> set[int]:
     return payers - {entity.pk}
 
 
-def good_payers(entities: Collection[Entity]) -> int:
-    """How many payers, other than these, a block of these would have hit on a transaction not known as fraud."""
-    covered = _covered(entities)
+def good_payers(entities: Collection[Entity], widened: Collection[Entity] = ()) -> int:
+    """How many payers, other than these, a block of these would have hit on a transaction not known as fraud.
+
+    `widened` are those of them whose other spellings it covers.
+    """
+    covered = _covered(entities, widened)
     return len(_without_fraud(*_uses(covered)).difference(covered))
 
 
-def _covered(entities: Collection[Entity]) -> list[int]:
+def _covered(entities: Collection[Entity], widened: Collection[Entity]) -> list[int]:
     """The stored entities that entries stand for. Their own may not be stored yet."""
-    covered = {entity.pk for entity in entities if entity.pk}
-    index = PatternIndex((0, entity.type, entity.value) for entity in entities)
-    stored = Entity.objects.filter(type__in=index.types).values_list("pk", "type", "value")
-    return sorted(covered.union(pk for pk, of_type, value in stored.iterator() if index.covering(of_type, value)))
+    schema = installation_schema()
+    covered, kinds = (
+        {entity.pk for entity in entities if entity.pk} | spellings_of(widened, schema),
+        spelling_kinds(schema),
+    )
+    index, wide = (PatternIndex((0, each.type, each.value) for each in some) for some in (entities, widened))
+    for pk, of_type, value in Entity.objects.filter(type__in=index.types).values_list("pk", "type", "value").iterator():
+        plain = plain_spelling(kinds.get(of_type), value) if of_type in wide.types else None
+        if index.covering(of_type, value) or (plain and wide.covering(of_type, plain)):
+            covered.add(pk)
+    return sorted(covered)
 
 
 def _earlier_payers(entities: Collection[int], name: str) -> set[int]:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from accounts import audit
 from accounts.models import User
 from accounts.roles import Permission, require
-from graphml.data.canonical_names import column_key, quoted
+from graphml.data.canonical_names import column_key, fold_word, quoted
 from graphml.data.card_numbers import is_rounded_card
 from graphml.data.cards import display_value
 from graphml.data.entities import entity_kind
@@ -20,6 +20,7 @@ from scoring.conditions.parsing import stored_vocabularies
 from scoring.db.bulk_sql import among, in_chunks
 from scoring.decisions import lists, named_lists
 from scoring.decisions.allowed_payers import good_payers
+from scoring.decisions.list_spellings import covers_spellings
 from scoring.decisions.list_values import check_entity_type, entity_types, listable_values, mappings_with, other_cases
 from scoring.errors import StaleError
 from scoring.events.entities import store_entities
@@ -36,6 +37,7 @@ class Loaded(NamedTuple):
     type: str
     value: str  # as it is stored
     reason: str = ""
+    spellings: bool = False  # whether its entry covers other spellings, if it has any
 
     @property
     def shown(self) -> str:
@@ -83,8 +85,9 @@ def load_list(
     *,
     preview: bool,
     choice: str = "",
+    spellings: bool | None = None,
 ) -> ListLoad:
-    """The block, allow or watch list. `entity_type` and `reason` serve the rows that have none of their own.
+    """The block, allow or watch list. `entity_type`, `reason` and `spellings` serve the rows that don't say.
 
     It replaces no entry, so a file never unblocks anyone, and loading it twice changes nothing.
     """
@@ -94,12 +97,13 @@ def load_list(
     most = MOST_ALLOWED if kind == ListEntry.Kind.ALLOW else lists.MOST_AT_ONCE
     file = read_list_file(path, encoding, _column_names(entity_type), most, choice)
     load = ListLoad(choices=file.choices, unread=file.unread)
-    found = _read_values(load, file.lines, entity_type, kind)
+    found = _read_values(load, file.lines, entity_type, kind, covers_spellings(kind, spellings))
     entities = _entities(found)
     payers = _sort_out(load, found, entities, kind)
     load.refused.sort()
     if preview and kind == ListEntry.Kind.BLOCK:
-        load.good_payers = good_payers([entities[each.type, each.value] for each in load.new])
+        widened = [entities[each.type, each.value] for each in load.new if each.spellings]
+        load.good_payers = good_payers([entities[each.type, each.value] for each in load.new], widened)
     if preview or not load.new:
         return load
     with audit.locked(), locked_log():
@@ -109,7 +113,8 @@ def load_list(
             raise StaleError("Someone has just listed one of these values. Load the file again.")
         reasons = {entity: each.reason for entity, each in listed.items() if each.reason}
         holders = {entity: payers[each] for entity, each in listed.items()}
-        lists.add_entries(actor, holders, kind, reason, expires_at, priority, reasons)
+        widened = [entity for entity, each in listed.items() if each.spellings]
+        lists.add_entries(actor, holders, kind, reason, expires_at, priority, widened, reasons)
     return load
 
 
@@ -125,13 +130,17 @@ def _column_names(entity_type: str) -> list[str]:
     return names
 
 
-def _read_values(load: ListLoad, lines: Sequence[ListLine], entity_type: str, kind: str = "") -> list[Loaded]:
+def _read_values(
+    load: ListLoad, lines: Sequence[ListLine], entity_type: str, kind: str = "", spellings: bool = False
+) -> list[Loaded]:
     types, by_type = {column_key(each): each for each in entity_types()}, defaultdict(list)
     for line in lines:
         if line.fault or not line.value:
             load.refused.append((line.line, f"It {line.fault or 'has no value'}."))
         elif line.list and column_key(line.list) not in (kind, f"{kind}ed", f"{kind}list"):
             load.refused.append((line.line, f"Its `list` is {quoted(line.list)}, and you chose the {kind} list."))
+        elif line.spellings and fold_word(line.spellings) not in ("0", "1"):
+            load.refused.append((line.line, f"Its `spellings` is {quoted(line.spellings)}, and not yes or no."))
         elif line.type and column_key(line.type) not in types:
             load.refused.append((line.line, f"There is no entity type {quoted(line.type)}."))
         else:
@@ -144,7 +153,8 @@ def _read_values(load: ListLoad, lines: Sequence[ListLine], entity_type: str, ki
                     raise value
                 _refuse_rounded_card(of_type, line.value or "", value)
                 reason = checked_text(line.reason, "reason", lists.LONGEST_REASON) if line.reason else ""
-                found.append(Loaded(line.line, of_type, value, reason))
+                covers = fold_word(line.spellings) == "1" if line.spellings else spellings
+                found.append(Loaded(line.line, of_type, value, reason, covers))
             except InputError as error:
                 load.refused.append((line.line, str(error)))
     load.refused.sort()
@@ -195,7 +205,7 @@ def _sort_out(
                 raise InputError(f"{each.shown} is on the {listed[entity.pk]} list. Remove it from there first.")
             if other := meant.get(each.type, {}).get(each.value):
                 raise InputError(f"No transaction has {each.shown}, and case counts. Did you mean {other}?")
-            payers[each] = lists.payers_for(entity, kind)
+            payers[each] = lists.payers_for(entity, kind, each.spellings)
             load.new.append(each)
             seen.add((each.type, each.value))
         except InputError as error:

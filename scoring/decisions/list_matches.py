@@ -1,4 +1,4 @@
-"""The list entries that apply to transactions. It takes one query, and one more each for patterns and allow entries."""
+"""The list entries that apply to transactions. It takes one query, and more for patterns, spellings and allows."""
 
 from collections.abc import Callable, Collection, Mapping
 from datetime import datetime
@@ -10,6 +10,7 @@ from graphml.history.schema import Schema
 from scoring.db import bulk_sql
 from scoring.decisions.allowed_payers import own_links
 from scoring.decisions.list_patterns import PatternIndex
+from scoring.decisions.list_spellings import Cover, spelling_covers
 from scoring.events.entities import entity_values
 from scoring.events.writer import Links
 from scoring.models import ListEntry
@@ -23,11 +24,12 @@ class ListMatch(NamedTuple):
     type: str
     value: str
     reason: str
+    spellings: bool = False  # whether the entry covers other spellings
+    alike: str = ""  # why the row's value is one of those
 
     def __str__(self) -> str:
-        return (
-            f"The {self.type.replace('_', ' ')} {display_value(self.value)} is on the {self.kind} list: {self.reason}"
-        )
+        name = f"{self.type.replace('_', ' ')} {display_value(self.value)}"
+        return f"{self.alike} The {name} is on the {self.kind} list: {self.reason}".lstrip()
 
 
 @lru_cache(maxsize=1)
@@ -48,7 +50,7 @@ def list_matches_at(time: datetime, rows: Mapping[int, Links], schema: Schema) -
     entries = entries.exclude(kind=ListEntry.Kind.WATCH)
 
     def in_force(entities: Collection[int]) -> dict[int, ListMatch]:
-        columns = ("entity", "pk", "kind", "entity__type", "entity__value", "reason")
+        columns = ("entity", "pk", "kind", "entity__type", "entity__value", "reason", "spellings")
         found = entries.filter(entity__in=entities).values_list(*columns)
         return {entity: ListMatch(*terms) for entity, *terms in found}
 
@@ -62,14 +64,12 @@ def _matches(
     patterns: PatternIndex,
     in_force: Callable[[Collection[int]], dict[int, ListMatch]],
 ) -> dict[int, list[ListMatch]]:
-    covering = covering_patterns(rows.values(), schema, patterns)
-    entities = {entity for links in rows.values() for entity in links.values()}
-    if not (listed := in_force(entities.union(*covering.values()))):
+    covers = covers_of(rows.values(), schema, patterns)
+    if not (listed := in_force({cover.listed for some in covers.values() for cover in some})):
         return {}
 
     def entries_on(ids: Collection[int]) -> set[ListMatch]:
-        with_patterns = set(ids).union(*(covering.get(entity, ()) for entity in ids))
-        return {listed[entity] for entity in with_patterns if entity in listed}
+        return {match for entity in ids for match in _entries_among(covers[entity], listed)}
 
     own = [link.name for link in own_links(schema)]
     payers = {seq: {links[name] for name in own if name in links} for seq, links in rows.items()}
@@ -87,18 +87,34 @@ def _matches(
     return matches
 
 
-def covering_patterns(rows: Collection[Links], schema: Schema, patterns: PatternIndex) -> dict[int, list[int]]:
-    """By entity, the entities of the patterns that cover it."""
-    links = [link for link in schema.links if link.type in patterns.types]
-    types = {row[link.name]: link.type for link in links for row in rows if link.name in row}
-    values = entity_values(types) if types else {}
-    return {entity: patterns.covering(types[entity], value) for entity, value in values.items()}
+def _entries_among(covers: list[Cover], listed: dict[int, ListMatch]) -> list[ListMatch]:
+    """For one value. A ring's spellings may all be listed, so a block as another spelling is named once at most."""
+    found: dict[int, ListMatch] = {}
+    for entity, alike in covers:
+        if (match := listed.get(entity)) is None or (alike and not match.spellings):
+            continue
+        if not (alike and any(each.kind == ListEntry.Kind.BLOCK for each in found.values())):
+            found.setdefault(entity, match._replace(alike=alike))
+    return list(found.values())
+
+
+def covers_of(rows: Collection[Links], schema: Schema, patterns: PatternIndex) -> dict[int, list[Cover]]:
+    """For each of the rows' entities, those whose entries may stand for it: itself, patterns, and other spellings."""
+    types = {row[link.name]: link.type for link in schema.written_links for row in rows if link.name in row}
+    asked = [entity for entity, of_type in types.items() if of_type in patterns.types]
+    values = entity_values(asked) if asked else {}
+    covers = {entity: [Cover(entity)] for row in rows for entity in row.values()}
+    for entity, value in values.items():
+        covers[entity] += map(Cover, patterns.covering(types[entity], value))
+    for entity, alike in spelling_covers(types, values, schema, patterns).items():
+        covers[entity] += alike
+    return covers
 
 
 def _in_force(entities: Collection[int]) -> dict[int, ListMatch]:
     condition, param = bulk_sql.in_condition("entity_id", entities)
     rows = bulk_sql.fetch(
-        "SELECT entity_id, scoring_listentry.id, kind, type, value, reason FROM scoring_listentry "
+        "SELECT entity_id, scoring_listentry.id, kind, type, value, reason, spellings FROM scoring_listentry "
         f"JOIN scoring_entity ON scoring_entity.id = entity_id WHERE {condition} "
         "AND kind <> 'watch' AND ended_at IS NULL AND (expires_at IS NULL OR expires_at > %s)",
         [param, bulk_sql.now_text()],

@@ -17,6 +17,7 @@ from graphml.data.feature_columns import NA_IS_BLANK, with_na
 from graphml.data.mapping import Mapping
 from graphml.data.patterns import DOMAIN, Pattern, parse_domain, parse_range
 from graphml.errors import InputError
+from graphml.history.schema import CONNECTION, key_type
 from graphml.humanize import noun
 from scoring.db.bulk_sql import in_chunks
 from scoring.decisions.list_patterns import parse_pattern
@@ -196,7 +197,8 @@ def _check_pattern(entity_type: str, pattern: Pattern, stored: list[Form]) -> No
     for network in pattern.networks:
         if network.prefixlen < SHORTEST_PREFIX[network.version]:
             raise InputError(f"That range is too wide. The widest is a /{SHORTEST_PREFIX[network.version]}.")
-    if stored and Form.PROPER not in stored:
+    connections = Entity.objects.filter(type=key_type(entity_type, CONNECTION))  # of addresses with ports or proxies
+    if stored and Form.PROPER not in stored and not connections.exists():
         raise InputError(f"The stored values of {entity_type} are no addresses, so {pattern.value} would never match.")
 
 

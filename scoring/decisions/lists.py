@@ -13,12 +13,21 @@ from accounts.models import User
 from accounts.roles import Permission, require
 from graphml.data.cards import display_value
 from graphml.errors import InputError
+from graphml.history.schema import is_key_type
 from scoring.db.bulk_sql import among
 from scoring.decisions.allowed_payers import allowed_payers, good_payers
 from scoring.decisions.list_patterns import PatternIndex, parse_pattern
+from scoring.decisions.list_spellings import (
+    covers_spellings,
+    refuse_without_spellings,
+    spelling_kinds,
+    spellings_of,
+    stored_keys,
+)
 from scoring.decisions.list_values import check_entity_type, entry_name, listable_value, refuse_other_case
 from scoring.events.entities import store_entities
 from scoring.events.log import last_seq, locked_log
+from scoring.events.near_links import rejections
 from scoring.models import AllowedPayer, Entity, ListEntry
 from scoring.outbound import feed
 from scoring.priorities import Priority
@@ -72,11 +81,12 @@ def add_value_to_list(
     *,
     confirmed: bool = False,
     wide: bool = True,
+    spellings: bool | None = None,
 ) -> ListEntry:
     """List an entity, an IP range or an e-mail domain as people write it, even one that no transaction has had yet.
 
     One that differs from a known one only in case has to be `confirmed`. Without `wide`, a block that
-    would hit many good payers is refused.
+    would hit many good payers is refused. `spellings` is as in `add_to_list`.
     """
     require(actor, Permission.WORK_CASES)
     reason, priority = checked_terms(kind, reason, expires_at, priority)
@@ -85,12 +95,14 @@ def add_value_to_list(
     entity = Entity.objects.filter(**names).first() or Entity(**names)
     if entity.pk is None and not confirmed:
         refuse_other_case(entity.type, entity.value)
+    refuse_without_spellings([entity] if spellings else [])
+    spellings = covers_spellings(kind, spellings)
     if kind == ListEntry.Kind.BLOCK and not wide:
-        refuse_wide_block(entity)
-    payers = payers_for(entity, kind)
+        refuse_wide_block(entity, spellings)
+    payers = payers_for(entity, kind, spellings)
     with audit.locked(), locked_log():
         entity.pk = store_entities({entity.type: [entity.value]})[entity.type][entity.value]
-        return add_entries(actor, {entity: payers}, kind, reason, expires_at, priority)[0]
+        return add_entries(actor, {entity: payers}, kind, reason, expires_at, priority, [entity] * spellings)[0]
 
 
 def add_to_list(
@@ -100,8 +112,13 @@ def add_to_list(
     reason: str,
     expires_at: datetime | None = None,
     priority: int | None = None,
+    *,
+    spellings: bool | None = None,
 ) -> list[ListEntry]:
-    """Put entities on a list, in place of any entry that they have. Returns the new entries."""
+    """Put entities on a list, in place of any entry that they have. Returns the new entries.
+
+    `spellings` says whether those cover other spellings too. By default they do, but on the allow list.
+    """
     require(actor, Permission.WORK_CASES)
     reason, priority = checked_terms(kind, reason, expires_at, priority)
     wanted = set(entity_ids)
@@ -110,8 +127,12 @@ def add_to_list(
     entities = list(Entity.objects.filter(pk__in=[pk for pk in wanted if 0 < pk < 2**63]).order_by("pk"))
     if missing := wanted - {entity.pk for entity in entities}:
         raise InputError(f"There is no entity {min(missing)}.")
-    payers = {entity: payers_for(entity, kind) for entity in entities}
-    return add_entries(actor, payers, kind, reason, expires_at, priority) if entities else []
+    if key := next((entity for entity in entities if is_key_type(entity.type)), None):
+        raise InputError(f"No row has {key.value} as written. List one of its spellings, or a network as a range.")
+    refuse_without_spellings(entities if spellings else [])
+    spellings = covers_spellings(kind, spellings)
+    payers = {entity: payers_for(entity, kind, spellings) for entity in entities}
+    return add_entries(actor, payers, kind, reason, expires_at, priority, entities * spellings) if entities else []
 
 
 def remove_from_list(actor: User | None, entry: ListEntry) -> None:
@@ -130,11 +151,12 @@ def end_expired() -> None:
             _end(expired, "expired")
 
 
-def refuse_wide_block(entity: Entity) -> None:
-    if (payers := good_payers([entity])) >= WIDE:
+def refuse_wide_block(entity: Entity, spellings: bool) -> None:
+    if (payers := good_payers([entity], [entity] * spellings)) >= WIDE:
+        alike = ", in any spelling," * (spellings and entity.type in spelling_kinds(installation_schema()))
         raise WideBlockError(
-            f"The {entry_name(entity.type, entity.value)} is on transactions of {payers:,} payers that are not known "
-            "as fraud, and a block would stop them too. A rule can be narrower. To block it anyway, confirm that."
+            f"The {entry_name(entity.type, entity.value)}{alike} is on transactions of {payers:,} payers that are not "
+            "known as fraud, and a block would stop them too. A rule can be narrower. To block it anyway, confirm that."
         )
 
 
@@ -151,12 +173,13 @@ def checked_terms(kind: str, reason: str, expires_at: datetime | None, priority:
     return checked_text(reason, "reason", LONGEST_REASON), priority
 
 
-def payers_for(entity: Entity, kind: str) -> set[int]:
+def payers_for(entity: Entity, kind: str, spellings: bool) -> set[int]:
     """It reads the history, so call it before anything is locked."""
     if kind != ListEntry.Kind.ALLOW:
         return set()
     _check_outside_blocked_patterns(entity)
-    return allowed_payers(entity, installation_schema())
+    _check_no_spelling_blocked(entity)
+    return allowed_payers(entity, installation_schema(), spellings)
 
 
 def _check_outside_blocked_patterns(entity: Entity) -> None:
@@ -167,6 +190,19 @@ def _check_outside_blocked_patterns(entity: Entity) -> None:
         raise InputError(f"It lies within {wider} on the block list, and blocking comes first. Remove that entry.")
 
 
+def _check_no_spelling_blocked(entity: Entity) -> None:
+    alike, rejected = (
+        spellings_of([entity], installation_schema()) - {entity.pk},
+        rejections().filter(entity=entity.pk or 0),
+    )
+    blocked = active_entries().filter(kind=ListEntry.Kind.BLOCK, spellings=True, entity__in=among(alike))
+    if (other := blocked.values_list("entity__value", flat=True).first()) and not rejected.exists():
+        raise InputError(
+            f"It is another spelling of {other} on the block list, and blocking comes first. "
+            "Reject its near links, or list that value again without its other spellings."
+        )
+
+
 @audit.locked()
 def add_entries(
     actor: User | None,
@@ -175,10 +211,20 @@ def add_entries(
     reason: str,
     expires_at: datetime | None,
     priority: int | None,
+    widened: Collection[Entity],
     reasons: Mapping[Entity, str] | None = None,
 ) -> list[ListEntry]:
-    """`payers` has each entity to list, with the payers for whom its entry holds. `reasons` has those of their own."""
+    """`payers` has each entity to list, with the payers for whom its entry holds. `reasons` has those of their own.
+
+    The entries of the `widened` cover other spellings, if they can have any.
+    """
     end_expired()
+    kinds = spelling_kinds(installation_schema())
+    keys = stored_keys(widened, kinds)
+    with_spellings = {
+        *keys,
+        *(each.pk for each in widened if each.type in kinds and parse_pattern(each.type, each.value)),
+    }
     earlier = rivals(kind).filter(entity__in=among(entity.pk for entity in payers))
     replaced = dict(earlier.values_list("entity", "kind"))
     _end(earlier, "replaced")
@@ -189,6 +235,8 @@ def add_entries(
             entity=entity,
             reason=(reasons or {}).get(entity, reason),
             is_pattern=parse_pattern(entity.type, entity.value) is not None,
+            spellings=entity.pk in with_spellings,
+            key_id=keys.get(entity.pk),
             replaced=replaced.get(entity.pk),
             **terms,
         )
@@ -198,6 +246,8 @@ def add_entries(
         AllowedPayer(entry=entry, payer_id=payer) for entry in entries for payer in sorted(payers[entry.entity])
     )
     details = {"list": kind, "reason": reason, "expires_at": expires_at, "replaced": sorted(set(replaced.values()))}
+    if with_spellings:
+        details["with_spellings"] = sorted(with_spellings)
     if priority is not None:
         details["priority"] = Priority(priority).word
     audit.record(actor, "list.added", None, **details, **_audited(payers))
@@ -224,5 +274,5 @@ def _public(entries: Iterable[ListEntry]) -> list[ListEntry]:
 
 def _feed_data(entry: ListEntry) -> dict[str, Any]:
     entity = {"id": entry.entity_id, "type": entry.entity.type, "value": display_value(entry.entity.value)}
-    terms = {"reason": entry.reason, "expires_at": entry.expires_at}
+    terms = {"reason": entry.reason, "expires_at": entry.expires_at, "spellings": entry.spellings}
     return {"entry": entry.pk, "list": entry.kind, "entity": entity, **terms}

@@ -69,6 +69,8 @@ class ListEntry(models.Model):
     added_at = models.DateTimeField(default=timezone.now)
     ended_at = models.DateTimeField(null=True)
     is_pattern = models.BooleanField(db_default=False)  # the entity's value is an IP range or an e-mail domain
+    spellings = models.BooleanField(db_default=False)  # it covers other spellings of its value too
+    key = models.ForeignKey(Entity, models.PROTECT, null=True, db_index=False, related_name="+")  # that those share
     replaced = models.CharField(max_length=10, choices=Kind, null=True)  # the list of the entry that this one ended
     # With a priority, it raises alerts on the transactions with after_seq < seq <= last_seq.
     priority = models.PositiveSmallIntegerField(choices=Priority, null=True)
@@ -79,6 +81,7 @@ class ListEntry(models.Model):
         indexes = [
             models.Index(fields=["expires_at"], condition=models.Q(ended_at=None), name="list_entry_by_expiry"),
             models.Index(fields=["added_at"], condition=models.Q(is_pattern=True), name="list_pattern_by_time"),
+            models.Index(fields=["key"], condition=models.Q(key__isnull=False), name="list_entry_by_key"),
             models.Index(fields=["after_seq"], condition=models.Q(priority__isnull=False), name="list_entry_alerting"),
         ]
         constraints = [

@@ -7,12 +7,13 @@ from typing import Any
 
 from django import forms
 from django.contrib import messages
-from django.http import HttpResponse, QueryDict
+from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
 from accounts.roles import Permission
 from frontend.views.common import Request, action, page, page_errors, posted_numbers
 from frontend.views.rules.charts import hits_chart
+from frontend.views.source_choice import source_choice
 from graphml.data.canonical_names import masked_whole
 from graphml.errors import InputError
 from graphml.expressions import signatures
@@ -29,7 +30,6 @@ from scoring.priorities import PRIORITY_WORDS
 from scoring.rules.actions import LONGEST_NAME, LONGEST_NOTE, RuleTerms, create_rule, edit_rule
 from scoring.rules.periods import all_rules
 from scoring.sources.mappings import required_version
-from scoring.sources.names import source_named
 from scoring.typed_text import without_cards
 from scoring.typologies import Typology
 
@@ -44,6 +44,7 @@ ACTIONS = {
 FUNCTIONS = {
     "Windows": signatures.WINDOWS,
     "Facts of an entity": signatures.ENTITY_FACTS,
+    "Near links": signatures.NEAR_LINKS,
     "Functions": signatures.ROW_FUNCTIONS | {"list": signatures.FUNCTIONS["list"]},
 }
 
@@ -78,7 +79,7 @@ class RuleForm(forms.Form):
 @page(Permission.DRAFT_RULES)
 @page_errors
 def new(request: Request) -> HttpResponse:
-    when, source = request.GET.get("when", ""), source_in(request.GET)
+    when, source = request.GET.get("when", ""), source_in(request)
     with suppress(ExpressionError):  # the editor marks it
         when, fixed = without_fixed_times(when, current_columns(source))
         if fixed:
@@ -98,7 +99,7 @@ def edit(request: Request, pk: int) -> HttpResponse:
 @page_errors
 def save(request: Request, pk: int | None = None) -> HttpResponse:
     rule, sent = get_object_or_404(all_rules(), pk=pk) if pk is not None else None, request.POST.copy()
-    source = rule.source if rule else source_in(sent)
+    source = rule.source if rule else source_in(request)
     if (form := RuleForm(sent)).is_valid():
         try:
             return _saved(request, form, source, rule)
@@ -131,9 +132,9 @@ def _saved(request: Request, form: RuleForm, source: Source, rule: Rule | None) 
     return redirect("rule", rule.pk)
 
 
-def source_in(sent: QueryDict) -> Source:
-    """The one that a form or an address names, or else the first."""
-    return source_named(sent.get("source") or None) or required_version().source
+def source_in(request: Request) -> Source:
+    """The one that it names, or else the first. An InputError until rows are stored."""
+    return source_choice(request)[0] or required_version().source
 
 
 def editor_page(request: Request, form: RuleForm, source: Source, rule: Rule | None = None) -> HttpResponse:
@@ -163,7 +164,7 @@ def backtest_panel(request: Request) -> HttpResponse:
     since = now - timedelta(int(days)) if now and days and days in PERIODS else None
     rule = Rule.objects.filter(pk__in=posted_numbers(request, "rule")[:1]).first()
     try:
-        source = rule.source if rule else source_in(request.POST)
+        source = rule.source if rule else source_in(request)
         test = backtest(parse_condition(request.POST.get("when", ""), source=source), since, rule)
     except InputError as error:
         context: dict[str, Any] = {"error": error, "has_place": isinstance(error, ExpressionError)}

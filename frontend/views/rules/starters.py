@@ -27,7 +27,7 @@ def suggest(request: Request) -> HttpResponse:
         alert = get_object_or_404(Alert, pk=posted_number(request, "alert"))
         found = suggestions.suggest_for_alert(alert)
     elif "when" in request.POST and "seq" not in request.POST:
-        found = suggestions.suggest_for_filter(request.POST["when"], source_in(request.POST))
+        found = suggestions.suggest_for_filter(request.POST["when"], source_in(request))
     else:
         found = suggestions.suggest_for_rows(posted_numbers(request, "seq"))
     context = {"alert": alert, "suggestions": found, "source": found.source, "is_few": found.chosen < FEW}
@@ -37,7 +37,7 @@ def suggest(request: Request) -> HttpResponse:
 @page(Permission.READ_CASEWORK)
 @page_errors
 def templates(request: Request) -> HttpResponse:
-    source = source_in(request.GET)
+    source = source_in(request)
     return _templates_page(request, source, fitted_templates(source))
 
 
@@ -45,7 +45,7 @@ def templates(request: Request) -> HttpResponse:
 @page_errors
 def adopt(request: Request, key: str) -> HttpResponse:
     """It only fills in the editor."""
-    source = source_in(request.POST)
+    source = source_in(request)
     if (template := fitted_templates(source).get(key)) is None:
         raise Http404
     try:

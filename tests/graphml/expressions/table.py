@@ -55,5 +55,5 @@ class Table(Rows):
         self.asked.append(question)
         return np.arange(len(self), dtype=np.float64)
 
-    def listed(self, name, values, hindsight):
+    def listed(self, name, values, hindsight, near):
         return values.among({name})

@@ -87,3 +87,16 @@ def test_an_old_customer_whose_address_a_farm_took_is_spared_by_default(desk):
     assert labels() == dict.fromkeys([*farm, on_their_device], "fraud")
     block_entities(desk.ana, decision)
     assert blocked() == {"farm"}
+
+
+def test_the_offer_judges_a_value_by_all_the_spellings_that_its_block_covers(desk):
+    desk.entities += 'email = { type = "email" }'
+    desk.pay("lee", 0.01, email="lee@gmail.com")
+    emails = ["kim+1@gmail.com", "kim+2@gmail.com", "l.ee@gmail.com"]
+    ids = [desk.pay(email[:5], device="farm", email=email, day=1) for email in emails]
+    desk.run()
+    RingParty.objects.all().delete()
+    decision = desk.decide(ids[0], "fraud").decisions.get()
+    found = {each.party.name: (each.elsewhere, each.suggested) for each in block_offer(decision).candidates}
+    assert [found[email] for email in emails] == [(0, True), (0, True), (1, False)]
+    assert {entry.entity.value for entry in block_entities(desk.ana, decision) if entry.spellings} == set(emails[:2])
