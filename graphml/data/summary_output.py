@@ -19,6 +19,8 @@ def summary_json(summary: FileSummary, mapping: Mapping) -> dict[str, Any]:
         "lines_folded": summary.folded,
         "lines_skipped": summary.skipped,
         "sequels": summary.sequels,
+        "source": mapping.source,
+        "moves_money": mapping.moves_money,
         "amount_total": float(summary.amount_total),
         "currency": mapping.base_currency,
         "amount_by_currency": {code: float(total) for code, total in _by_currency(summary)},
@@ -62,7 +64,7 @@ def summary_lines(summary: FileSummary, mapping: Mapping) -> list[str]:
     if len(summary.amounts) > 1:
         total += ", from " + ", ".join(f"{_money(amount)} {code}" for code, amount in _by_currency(summary))
     facts += [
-        ("Amount", total),
+        ("Amount", total if mapping.moves_money else "none: the rows are events that move no money"),
         ("Entities", _counts(summary.entities)),
         ("Features", ", ".join(map(repr, summary.features)) or "none"),
         ("Labels", _counts(summary.labels) if mapping.label else "none"),
@@ -82,6 +84,8 @@ def summary_lines(summary: FileSummary, mapping: Mapping) -> list[str]:
     for row in summary.samples:
         cells = {**row, "time": _iso(int(row["time"] or 0))}
         line = cells.pop("line")
+        if not mapping.moves_money:
+            del cells["amount"]
         shown = [f"{name.split(':', 1)[-1]}={cell!r}" for name, cell in cells.items() if cell is not None]
         lines.append(f"  line {line}: " + " ".join(shown[:20]) + (" ..." if len(shown) > 20 else ""))
     if summary.rejected:

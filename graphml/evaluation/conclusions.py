@@ -86,6 +86,14 @@ def _about_the_data(report: dict[str, Any]) -> Iterator[str]:
             f"Labels and outcomes with a blank time: {undated:,}. No model learnt from them and no score used them; "
             "such a label only judges a test transaction."
         )
+    for source in report["file"].get("also", ()):
+        if source["rejected"]:
+            yield f"Rejected rows of {source['source']}: {source['rejected']:,}. `ringtrace inspect` says why."
+        if source["shared_parties"] == 0:
+            yield (
+                f"No payer of the scored file appears in {source['source']}. Sources share an entity only where "
+                "their mappings give it the same `type` and their files the same value."
+            )
     for found in report["giveaways"]:
         yield (
             f"Column {quoted(found['column'])} alone nearly gives the label away (average precision {found['ap']:.2f}, "

@@ -56,6 +56,10 @@ def terminal_summary(report: dict[str, Any]) -> str:
     lines = [
         f"Rows read: {file['rows']:,} accepted, {file['rejected']:,} rejected.",
         *(f"  {rejection}" for rejection in file["first_rejections"][:PRINTED_REJECTIONS]),
+        *(
+            f"Also read, as {each['source']}: {each['rows']:,} accepted, {each['rejected']:,} rejected."
+            for each in file["also"]
+        ),
         f"Rows tested, {test['first_day']} to {test['last_day']}: {test['rows']:,}, "
         f"with {test['frauds']:,} labelled fraud and {test['unlabelled']:,} unlabelled.",
     ]

@@ -13,7 +13,7 @@ from django.core.management import CommandError, call_command
 from playwright.sync_api import sync_playwright
 from sklearn.metrics import average_precision_score, brier_score_loss, roc_auc_score
 
-from graphml.data.simulator import SMALL, simulate
+from graphml.data.simulator import SMALL, simulate, simulate_customers
 from tests import needs
 from tests.installation import Installation
 
@@ -314,3 +314,27 @@ def test_a_run_that_cannot_write_everything_leaves_the_earlier_results(tmp_path)
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert contents(tmp_path / "out") == dict.fromkeys(OUTPUTS, b"earlier")
+
+
+@pytest.mark.slow
+def test_a_further_source_is_history_and_is_not_scored(tmp_path, run):
+    customers = simulate_customers(SIMULATION)
+    found = backtest(tmp_path / "run", "--also", *customers.write_sign_ins(tmp_path))
+    assert found.scores["id"].equals(run.scores["id"]) and not found.scores["score"].equals(run.scores["score"])
+    assert set(pl.read_csv(found.out / "rings.csv", infer_schema=False)["id"]) <= set(ROWS["id"])
+    assert (found.report["file"]["rows"], found.report["test"]["rows"]) == (len(ROWS), run.report["test"]["rows"])
+    assert f"Also read, as sign-ins: {len(customers.sign_ins):,} accepted, 0 rejected." in found.printed
+    assert found.report["file"]["also"][0]["shared_parties"] > 0.5
+
+
+@pytest.mark.parametrize(
+    ("mapping", "cause"),
+    [
+        ('time = "at"', "its mapping is for the source 'transactions', and so is another"),
+        ('source = "fx"\ntime = "at"\namount = "n"\ncurrency = "CHF"', "the same base `currency`"),
+    ],
+)
+def test_a_further_source_needs_a_name_of_its_own_and_the_same_currency(tmp_path, mapping, cause):
+    (tmp_path / "other.toml").write_text(mapping)
+    with pytest.raises(CommandError, match=cause):
+        backtest(tmp_path, "--also", tmp_path / "other.csv", tmp_path / "other.toml")

@@ -227,9 +227,10 @@ def _ask_about_lines(repeats: _Repeats, own_id: ColumnProfile | None) -> None:
     proposal, name = repeats.proposal, quoted(repeats.id.name)
     proposal.take("id", repeats.id)
     as_steps: Keys = {"lines": "steps"} | ({"completed.declined": []} if "completed" in proposal.keys else {})
-    choices = (
+    choices: tuple[Choice, ...] = (
         Choice("Payments of their own", {"lines": None, "id": own_id.name if own_id else None}),
         Choice("Steps of one payment: count its amount once", as_steps),
         Choice("Items of one order: add their amounts up", {"lines": "items", "amount.per_line": True}),
     )
+    choices = choices if "amount" in proposal.keys else choices[:2]
     proposal.ask(Question("lines", f"Several lines have the same {name}. What are they?", choices))

@@ -13,6 +13,7 @@ from graphml.data.profile_fields import REPORT_FIELDS
 from graphml.data.proposal.amounts import propose_amount, propose_price_times_quantity, propose_signs
 from graphml.data.proposal.column_profile import is_sample, profile_columns
 from graphml.data.proposal.draft import Proposal
+from graphml.data.proposal.events import propose_events
 from graphml.data.proposal.exclusions import why_listed, why_personal
 from graphml.data.proposal.feature_columns import leave_out_leaks, propose_features
 from graphml.data.proposal.id_column import leave_out_columns_of_lines, propose_id
@@ -37,12 +38,14 @@ def propose_mapping(path: str | Path, encoding: str = "utf-8", sides: Sequence[P
             f"A side table has no column of distinct values that {path} has too. Write its [tables] entry."
         )
     proposal = draft_mapping(Path(path), encoding, tables)
-    if missing := [key for key in ("time", "amount") if key not in proposal.keys]:
+    if "time" not in proposal.keys:
         raise InputError(
-            f"{path}: found no column for the {' or the '.join(missing)}. Write a mapping that starts with "
-            f'time = "..." and amount = "...", and pass it with --mapping. {list_header(open_table(path, encoding))}'
+            f'{path}: found no column for the time. Write a mapping that starts with time = "..." and, if the rows '
+            f'move money, amount = "...", and pass it with --mapping. {list_header(open_table(path, encoding))}'
         )
     suit_to_whole_file(proposal, Path(path))
+    if "amount" not in proposal.keys:
+        propose_events(proposal, Path(path))
     return proposal
 
 
@@ -50,6 +53,8 @@ def suit_to_whole_file(proposal: Proposal, path: Path) -> None:
     """A draft has seen only the first rows."""
     if proposal.is_sample:
         proposal.questions += extend_mapping(proposal.keys, path, is_proposal=True)
+    if "source" in proposal.keys and not proposal.keys.keys() & {"amount", "label"}:
+        proposal.keys.pop("legitimate_after", None)  # see `propose_events`
     keys = provisional_keys(proposal.keys, proposal.questions)
     if "legitimate_after" in keys and (wait := suitable_wait(path, keys)):
         proposal.keys["legitimate_after"], proposal.notes["legitimate_after"] = wait

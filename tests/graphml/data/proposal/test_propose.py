@@ -85,10 +85,39 @@ def test_transfers_between_banks_with_counted_time(tmp_path):
 
 
 @pytest.mark.parametrize("text", ["name,colour\nAnn,red\n", "at,amount\n"])
-def test_a_file_with_no_times_or_amounts_says_how_to_go_on(tmp_path, text):
+def test_a_file_with_no_times_says_how_to_go_on(tmp_path, text):
     (path := tmp_path / "other.csv").write_text(text)
-    with pytest.raises(InputError, match="found no column for the time or the amount"):
+    with pytest.raises(InputError, match="found no column for the time"):
         propose_mapping(path)
+
+
+def sign_ins(path, **more):
+    rows = range(60)
+    columns = {
+        "event_id": [f"e{at}" for at in rows],
+        "at": [f"2025-03-01T10:{at:02}:00Z" for at in rows],
+        "user": [f"u{at % 20}" for at in rows],
+        "device": [f"d{at % 15}" for at in rows],
+        "kind": [("sign_in", "failed_sign_in", "password_reset")[at % 3] for at in rows],
+    }
+    pl.DataFrame(columns | {name: list(map(cell, rows)) for name, cell in more.items()}).write_csv(path)
+    return path
+
+
+def test_a_file_with_nothing_like_money_is_proposed_as_events(tmp_path):
+    mapping = parse_mapping(propose(sign_ins(tmp_path / "Sign-ins 2025-03.csv", mfa=lambda at: at % 2)))
+    assert (mapping.source, mapping.moves_money, mapping.kind_column) == ("sign-ins", False, "kind")
+    assert mapping.legitimate_after is None
+    assert {name: entity.role for name, entity in mapping.entities.items()} == {"user": "payer", "device": "identifier"}
+
+
+@pytest.mark.parametrize(("name", "cell"), [("xq", lambda at: 10 + at * 7 % 31), ("price", lambda at: "on request")])
+def test_a_column_that_may_be_an_amount_is_asked_about(tmp_path, name, cell):
+    proposal = propose_mapping(sign_ins(tmp_path / "rows.csv", **{name: cell}))
+    with pytest.raises(InputError, match="`amount` is an open question"):
+        parse_mapping(proposal_toml(proposal))
+    (question,) = proposal.questions
+    assert [choice.keys["amount"] for choice in question.choices] == [{"column": name}, None]
 
 
 def test_two_columns_called_account_take_their_sides_from_their_banks(tmp_path):
