@@ -70,8 +70,9 @@ def _live_model_id(source: int) -> int:
 
 
 def _unscored(source: int) -> int | None:
-    cursor = ScoringCursor.objects.filter(source=source).first()
-    return cursor and Transaction.objects.filter(source=source, seq__gt=cursor.scored_to, scores=None).count()
+    if (cursor := ScoringCursor.objects.filter(source=source).first()) is None:
+        return None
+    return Transaction.objects.filter(source=source, seq__gt=cursor.scored_to, scores=None).count()
 
 
 def _sources() -> Iterator[Metric]:
