@@ -1,4 +1,4 @@
-"""The demo's home: simulated data, a model, rings and three users. Every step may be repeated."""
+"""The demo's home: simulated payments and sign-ins, a model, a rule, rings and users. Every step may be repeated."""
 
 import json
 import os
@@ -14,17 +14,27 @@ from accounts.models import User
 from accounts.roles import Role
 from celery_app.job_kinds import work_for
 from graphml.data.mapping import load_mapping, parse_mapping
+from graphml.data.profile_file import ProfileLayout
+from graphml.data.simulator import CustomerData, Simulation, simulate, simulate_customers
 from graphml.errors import InputError
 from graphml.progress import Progress, part_of
 from jobs.runner import run_here
+from scoring.imports.profiles import import_profiles
 from scoring.imports.transactions import ingest
+from scoring.models import Rule, RuleState
 from scoring.registry.training import train_here
+from scoring.rules.actions import RuleTerms, create_rule
 from scoring.sources.mappings import save_mapping
 
 MARKER = "demo.json"
 DRAFT = "demo.json.new"
 DEFAULT_HOME = "~/.ringtrace-demo"
 ROLES = (Role.ANALYST, Role.APPROVER, Role.ADMIN)
+RULE_NAME = "Sign-in on a shared device after a password reset"
+RULE = (
+    'kind == "sign_in" and count(by=account, within="30m", where=kind == "password_reset") > 0'
+    ' and distinct(account, by=device, within="1d") > 1'
+)
 
 
 def choose_home() -> Path:
@@ -50,15 +60,16 @@ class Demo:
             self._save()
 
     def fill(self, progress: Progress) -> None:
-        from graphml.data.simulator import simulate
-
         progress("Simulating transactions", 0)
-        with tempfile.TemporaryDirectory() as folder:
-            simulation = simulate(end=date.fromisoformat(self._state["end"]))
-            transactions, mapping = simulation.write(Path(folder), with_holders=True)
-            ingest(None, [transactions], load_mapping(mapping), part_of(progress, 0, 0.1), report=lambda imported: None)
-        # The holders' details are stored now. Later files and live rows need no side table.
-        save_mapping(None, parse_mapping(simulation.mapping), [])
+        customers = simulate_customers(simulate(end=date.fromisoformat(self._state["end"])))
+        with tempfile.TemporaryDirectory() as name:
+            folder = Path(name)
+            _store_transactions(customers.simulation, folder, part_of(progress, 0, 0.07))
+            _store_sign_ins(customers, folder, part_of(progress, 0.07, 0.09))
+            customers.profiles.write_csv(profiles := folder / "profiles.csv")
+            import_profiles(
+                None, profiles, part_of(progress, 0.09, 0.1), ProfileLayout(entity="account", key="account")
+            )
         train_here(part_of(progress, 0.1, 0.85), promote=True)
         self.fill_queue(part_of(progress, 0.85, 1))
 
@@ -88,3 +99,20 @@ class Demo:
         draft.touch(mode=0o600)
         draft.write_text(json.dumps(self._state))
         draft.replace(self._home / MARKER)
+
+
+def _store_transactions(simulation: Simulation, folder: Path, progress: Progress) -> None:
+    transactions, mapping = simulation.write(folder, with_holders=True)
+    ingest(None, [transactions], load_mapping(mapping), progress, report=lambda imported: None)
+    # The holders' details are stored now. Later files and live rows need no side table.
+    save_mapping(None, parse_mapping(simulation.mapping), [])
+
+
+def _store_sign_ins(customers: CustomerData, folder: Path, progress: Progress) -> None:
+    """The rule goes live first, so that it has hits to show."""
+    events, mapping_file = customers.write_sign_ins(folder)
+    mapping = load_mapping(mapping_file)
+    source = save_mapping(None, mapping, mapping.features).source
+    if not Rule.objects.filter(name=RULE_NAME).exists():
+        create_rule(None, RULE_NAME, RuleTerms(RULE, "challenge"), RuleState.LIVE, source=source)
+    ingest(None, [events], mapping, progress, report=lambda imported: None)

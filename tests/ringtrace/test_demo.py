@@ -42,6 +42,8 @@ def test_an_interrupted_demo_recovers_and_a_second_start_reuses_it(tmp_path):
     with beside_a_real_one.serve(command="demo") as server:
         assert demo.query("SELECT id FROM investigations_alert WHERE ring_id IS NOT NULL")
         assert sorted(demo.query("SELECT state FROM investigations_report")) == [("approved",), ("in_review",)]
+        assert demo.query("SELECT name FROM scoring_source ORDER BY id") == [("transactions",), ("sign-ins",)]
+        assert demo.count("scoring_rule") == 1 and demo.count("scoring_rulehit")
         assert server.output.count("http://") == 1
         passwords = logins(server.output)
         assert "/alerts/" in log_in(server.url, "analyst", passwords["analyst"])

@@ -20,7 +20,7 @@ from scoring.sources.names import source_named
 from scoring.sources.pulls import actions
 from scoring.sources.pulls.actions import PullSettings
 
-DEFAULTS = {each.name: each.default for each in fields(PullSettings) if each.name != "location"}
+DEFAULTS: dict[str, Any] = {each.name: each.default for each in fields(PullSettings) if each.name != "location"}
 
 
 def listed_pulls() -> QuerySet[Pull]:
@@ -119,7 +119,8 @@ def _settings(typed: dict[str, Any]) -> PullSettings:
         values = {name: type(DEFAULTS[name])(value) for name, value in values.items()}
     except ValueError:
         raise InputError("Minutes and seconds must be whole numbers.") from None
-    return PullSettings(typed.get("location", ""), **values | {"secret": _secret(typed)})
+    values["secret"] = _secret(typed)
+    return PullSettings(typed.get("location", ""), **values)
 
 
 def _render_form(request: Request, kind: str, typed: dict[str, Any]) -> HttpResponse:

@@ -71,7 +71,7 @@ def _draw(rng: Generator, values: pl.Series, count: int) -> pl.Series:
 def _earlier(rng: Generator, rows: pl.DataFrame, least: int, most: int) -> pl.DataFrame:
     """The rows, each moved back by that many seconds."""
     seconds = pl.Series(rng.integers(least, most, len(rows)))
-    return rows.with_columns(pl.col("created_at") - pl.duration(seconds=seconds))
+    return rows.with_columns(pl.col("created_at") - pl.duration(seconds=pl.lit(seconds)))
 
 
 def _as(kind: str, rows: pl.DataFrame) -> pl.DataFrame:

@@ -74,7 +74,8 @@ class FileSweep:
         records, changed = {}, []
         for file in files:
             name_key = hmac.digest(key, os.fsencode(file.name), "sha256")[:16].hex()
-            record = records[file.name] = stored.pop(name_key, None) or PulledFile(pull=self._pull, key=name_key)
+            record = stored.pop(name_key) if name_key in stored else PulledFile(pull=self._pull, key=name_key)
+            records[file.name] = record
             if record.version != file.version:
                 record.version, record.seen_at, record.is_taken = file.version, now, False
                 changed.append(record)

@@ -91,7 +91,7 @@ class QuerySweep:
     def _write_piece(self, query: Query, path: Path) -> Cursor | None:
         """Write the next rows that are not known. Returns their last cursor, or None if no row is left after them."""
         keys = [f"{json.dumps(name)}:" for name in query.columns]
-        last = None
+        last: Cursor | None = None
         rows = query.rows(self._position.since, self._position.after)
         with closing(rows), path.open("w", encoding=self._run.mapping.encoding) as file:
             for number, row in enumerate(rows):
