@@ -101,7 +101,7 @@ class Table:
         """Those of some lines that are of one source."""
         if len(self.schema.sources) == 1:
             return lines
-        return lines[self.lines.source[lines] == self.schema.source_number(source)]
+        return lines.compress(self.lines.source[lines] == self.schema.source_number(source))
 
     def in_time_order(self) -> Ints:
         """All lines, by time and seq. The array is reordered when late ones are appended."""

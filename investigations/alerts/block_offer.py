@@ -70,7 +70,8 @@ def block_offer(decision: Decision) -> BlockOffer:
 
     listed = dict(active_entries().values_list("entity", "kind"))
     # A block covers other spellings too, so a value with a key is judged by the rows of all of them.
-    keys, in_ring = {entity: entity for entity in uses} | spelling_keys(uses, membership.schema), defaultdict(set)
+    keys = {entity: entity for entity in uses} | spelling_keys(uses, membership.schema)
+    in_ring = defaultdict[int, set[int]](set)
     for entity, rows in uses.items():
         in_ring[keys[entity]].update(row.seq for row in rows)
     with history_queries() as queries:

@@ -62,7 +62,9 @@ def alerts_meeting(conditions: dict[int, Condition], alerts: list[AlertValues]) 
         items = AlertItem.objects.filter(alert__in=among(by_id), transaction__voided=False)
         rows = list(items.values_list("alert", "transaction", "transaction__source", "transaction__source__name"))
         for source, condition in conditions.items():
-            own = {seq: by_id[pk] | {ROW_SOURCE.name: name} for pk, seq, of, name in rows if of == source}
+            own: dict[int, AlertValues] = {
+                seq: by_id[pk] | {ROW_SOURCE.name: name} for pk, seq, of, name in rows if of == source
+            }
             found |= _AlertRows(list(own.values()), list(own)).meeting(condition)
             judged.update(alert["pk"] for alert in own.values())
     return found | _AlertRows([alert for pk, alert in by_id.items() if pk not in judged], []).meeting(first)

@@ -10,7 +10,7 @@ from django.utils import timezone
 from graphml import humanize
 from investigations.models import UPHELD, Verdict
 from scoring.conditions.parsing import rule_vocabularies
-from scoring.events.clock import future_from, newest_time
+from scoring.events.clock import future_from, newest_time_of
 from scoring.models import ALERTING, Rule, RuleAction, RuleHit, RulePeriod, RuleState, Transaction
 from scoring.rules.periods import running_periods
 from scoring.rules.rule_set import misfits
@@ -30,7 +30,8 @@ def rule_problems(rules: Collection[Rule] | None = None) -> Iterator[RuleProblem
     """Of these rules, or of all. Read from the record, so each holds for as long as its cause does."""
     if not (periods := [period for period in running_periods() if rules is None or period.rule in rules]):
         return
-    unfit, now = misfits(periods, rule_vocabularies()), newest_time()
+    unfit = misfits(periods, rule_vocabularies())
+    newest = {source: newest_time_of(source) for source in {period.rule.source_id for period in periods}}
     for period in periods:
         if period in unfit:
             yield RuleProblem(period, "broken", f"It no longer fits the mapping, and is skipped. {unfit[period]}")
@@ -40,6 +41,7 @@ def rule_problems(rules: Collection[Rule] | None = None) -> Iterator[RuleProblem
             yield RuleProblem(period, "broken", f"{text} {period.error}")
         if period.state != RuleState.LIVE:
             continue
+        now = newest[period.rule.source_id]
         if now and period.version.action != RuleAction.ALLOW and (text := _flood(period, now)):
             yield RuleProblem(period, "floods", text)
         if text := _staleness(period):
@@ -47,7 +49,7 @@ def rule_problems(rules: Collection[Rule] | None = None) -> Iterator[RuleProblem
 
 
 def _flood(period: RulePeriod, now: datetime) -> str:
-    """`now` is the data's."""
+    """`now` is that of the rule's source."""
     last_day = (now - DAY, future_from())
     if (hits := _hits(period, DAY).filter(transaction__time__range=last_day).count()) < FLOOD_HITS:
         return ""

@@ -110,9 +110,9 @@ def spelling_covers(
     pairs = set(bulk_sql.fetch_in(_SHARING_A_KEY, "near.entity_id", keyed))
     plain = {entity: plain_spelling(kinds[types[entity]], values[entity]) for entity in keyed if entity in values}
     within = {
-        entity: (text, listed)
+        entity: (text, ranges)
         for entity, text in plain.items()
-        if text and text != values[entity] and (listed := patterns.covering(types[entity], text))
+        if text and text != values[entity] and (ranges := patterns.covering(types[entity], text))
     }
     if not (named := {*within, *(entity for pair in pairs for entity in pair[:2])}):
         return {}

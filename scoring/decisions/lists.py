@@ -19,6 +19,7 @@ from scoring.decisions.allowed_payers import allowed_payers, good_payers
 from scoring.decisions.list_patterns import PatternIndex, parse_pattern
 from scoring.decisions.list_spellings import (
     covers_spellings,
+    plain_spelling,
     refuse_without_spellings,
     spelling_kinds,
     spellings_of,
@@ -177,26 +178,30 @@ def payers_for(entity: Entity, kind: str, spellings: bool) -> set[int]:
     """It reads the history, so call it before anything is locked."""
     if kind != ListEntry.Kind.ALLOW:
         return set()
-    _check_outside_blocked_patterns(entity)
-    _check_no_spelling_blocked(entity)
+    is_rejected = rejections().filter(entity=entity.pk or 0).exists()
+    _check_outside_blocked_patterns(entity, is_rejected)
+    if not is_rejected:
+        _check_no_spelling_blocked(entity)
     return allowed_payers(entity, installation_schema(), spellings)
 
 
-def _check_outside_blocked_patterns(entity: Entity) -> None:
+def _check_outside_blocked_patterns(entity: Entity, is_rejected: bool) -> None:
     blocked = active_entries().filter(is_pattern=True, kind=ListEntry.Kind.BLOCK).exclude(entity__value=entity.value)
     patterns = list(blocked.values_list("entity", "entity__type", "entity__value"))
-    if covering := PatternIndex(patterns).covering(entity.type, entity.value):
+    plain = plain_spelling(spelling_kinds(installation_schema()).get(entity.type), entity.value)
+    widened = PatternIndex(blocked.filter(spellings=True).values_list("entity", "entity__type", "entity__value"))
+    covering = PatternIndex(patterns).covering(entity.type, entity.value)
+    if plain and not is_rejected:
+        covering += widened.covering(entity.type, plain)
+    if covering:
         wider = next(value for pk, _, value in patterns if pk in covering)
         raise InputError(f"It lies within {wider} on the block list, and blocking comes first. Remove that entry.")
 
 
 def _check_no_spelling_blocked(entity: Entity) -> None:
-    alike, rejected = (
-        spellings_of([entity], installation_schema()) - {entity.pk},
-        rejections().filter(entity=entity.pk or 0),
-    )
+    alike = spellings_of([entity], installation_schema()) - {entity.pk}
     blocked = active_entries().filter(kind=ListEntry.Kind.BLOCK, spellings=True, entity__in=among(alike))
-    if (other := blocked.values_list("entity__value", flat=True).first()) and not rejected.exists():
+    if other := blocked.values_list("entity__value", flat=True).first():
         raise InputError(
             f"It is another spelling of {other} on the block list, and blocking comes first. "
             "Reject its near links, or list that value again without its other spellings."
@@ -245,7 +250,8 @@ def add_entries(
     AllowedPayer.objects.bulk_create(
         AllowedPayer(entry=entry, payer_id=payer) for entry in entries for payer in sorted(payers[entry.entity])
     )
-    details = {"list": kind, "reason": reason, "expires_at": expires_at, "replaced": sorted(set(replaced.values()))}
+    details: dict[str, Any] = {"list": kind, "reason": reason, "expires_at": expires_at}
+    details["replaced"] = sorted(set(replaced.values()))
     if with_spellings:
         details["with_spellings"] = sorted(with_spellings)
     if priority is not None:

@@ -8,7 +8,7 @@ from django.utils import timezone
 from accounts import audit
 from accounts.models import User
 from graphml.errors import InputError
-from scoring.events.clock import newest_time
+from scoring.events.clock import newest_time_of
 from scoring.events.log import locked_log
 from scoring.models import Rule, RuleCursor, RulePeriod, RuleState, RuleVersion
 from scoring.outbound import feed
@@ -34,7 +34,7 @@ def running_periods() -> QuerySet[RulePeriod]:
 def start_period(actor: User | None, version: RuleVersion, state: RuleState) -> None:
     if running_periods().count() >= MOST_RUNNING:
         raise InputError(f"{MOST_RUNNING} rules are live or in shadow, which is the limit. Retire one first.")
-    now = newest_time()
+    now = newest_time_of(version.rule.source_id)
     with locked_log() as log:
         RuleCursor.objects.get_or_create(pk=1, defaults={"checked_to": log.last_seq})
         period = RulePeriod.objects.create(

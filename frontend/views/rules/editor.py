@@ -24,7 +24,7 @@ from investigations.queues.budgets import todays_budgets
 from investigations.rules.backtest import backtest
 from scoring.conditions.parsing import current_columns, parse_condition, stored_vocabularies
 from scoring.errors import StaleError
-from scoring.events.clock import newest_time
+from scoring.events.clock import newest_time_of
 from scoring.models import Rule, RuleAction, RuleState, Source, SourceRef
 from scoring.priorities import PRIORITY_WORDS
 from scoring.rules.actions import LONGEST_NAME, LONGEST_NOTE, RuleTerms, create_rule, edit_rule
@@ -145,8 +145,8 @@ def editor_page(request: Request, form: RuleForm, source: Source, rule: Rule | N
         for vocabulary in stored_vocabularies().values()
     }
     context = {"form": form, "rule": rule, "source": source, "when": _shown(form["when"].value() or "", source)}
-    context |= {"periods": PERIODS, "names": names, "functions": FUNCTIONS}
-    return render(request, "frontend/rules/editor.html", context)
+    choices = {"periods": PERIODS, "names": names, "functions": FUNCTIONS}
+    return render(request, "frontend/rules/editor.html", context | choices)
 
 
 def _shown(when: str, source: SourceRef) -> str:
@@ -160,11 +160,11 @@ def _shown(when: str, source: SourceRef) -> str:
 @action(Permission.READ_CASEWORK)
 def backtest_panel(request: Request) -> HttpResponse:
     """A mistake is an answer like any other, since most of what is half typed has one."""
-    days, now = request.POST.get("days", ""), newest_time()
-    since = now - timedelta(int(days)) if now and days and days in PERIODS else None
     rule = Rule.objects.filter(pk__in=posted_numbers(request, "rule")[:1]).first()
     try:
         source = rule.source if rule else source_in(request)
+        days, now = request.POST.get("days", ""), newest_time_of(source)
+        since = now - timedelta(int(days)) if now and days and days in PERIODS else None
         test = backtest(parse_condition(request.POST.get("when", ""), source=source), since, rule)
     except InputError as error:
         context: dict[str, Any] = {"error": error, "has_place": isinstance(error, ExpressionError)}

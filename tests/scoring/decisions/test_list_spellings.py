@@ -41,6 +41,7 @@ def test_a_block_covers_spellings_that_are_first_seen_in_the_payment_and_no_neig
         assert listed(shop, of_type, value)["spellings"]
         found = [decision(shop, **{of_type: each}) for each in (*alike, *others)]
         assert found == ["block"] * len(alike) + ["allow"] * len(others), value
+    assert "lies within 203.0.113.0/24" in listed(shop, "ip", "203.0.113.9:80", "allow", 400)["detail"]
     listed(shop, "email", "k.imtest@gmail.com")
     assert [reason for reason in shop.send(order(email="kim.test+1@gmail.com"))["reasons"] if "list" in reason] == [
         "The email kim.test+1@gmail.com is another spelling of kim.test@gmail.com. Both reach one mailbox. "

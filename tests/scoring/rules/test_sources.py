@@ -12,7 +12,6 @@ from scoring.imports.mapping_effect import UnacceptedChangeError
 from scoring.models import RuleHit
 from scoring.rules.actions import RuleTerms, create_rule
 from scoring.serving.batch import score_pending
-from scoring.serving.live import answer_transactions
 from scoring.sources.names import source_named
 from tests.scoring import several_sources as data
 from tests.scoring.serving.shop import Shop
@@ -27,8 +26,8 @@ def till(api, tmp_path):
     return Shop(api)
 
 
-def decided(row, source=None):
-    return answer_transactions(None, [row], source)[0][1].decision
+def decided(till, row, source="transactions"):
+    return till.send(row, route=f"sources/{source}/events")["decision"]
 
 
 def ids_meeting(when, source=None):
@@ -43,11 +42,11 @@ def test_a_rule_is_met_only_by_its_own_sources_rows_live_in_files_and_in_a_backt
     reset = till.admin.post("rules", {"name": "Reset", "when": AFTER_RESET, "action": "review", "state": "live"}).json()
     assert (made["source"], reset["source"]) == ("sign-ins", "transactions")
 
-    assert decided(sign_in("s5", "2025-03-01T13:00:00", "u5", "d4"), "sign-ins") == "allow"
-    assert decided(order("o5", "2025-03-01T13:01:00", "u5")) == "allow"
-    assert decided(sign_in("s6", "2025-03-01T13:02:00", "u5", kind="password_reset"), "sign-ins") == "challenge"
-    assert decided(order("o6", "2025-03-01T14:01:59", "u5")) == "review"
-    assert decided(order("o7", "2025-03-01T14:02:00", "u5")) == "allow"
+    assert decided(till, sign_in("s5", "2025-03-01T13:00:00", "u5", "d4"), "sign-ins") == "allow"
+    assert decided(till, order("o5", "2025-03-01T13:01:00", "u5")) == "allow"
+    assert decided(till, sign_in("s6", "2025-03-01T13:02:00", "u5", kind="password_reset"), "sign-ins") == "challenge"
+    assert decided(till, order("o6", "2025-03-01T14:01:59", "u5")) == "review"
+    assert decided(till, order("o7", "2025-03-01T14:02:00", "u5")) == "allow"
     data.store_sign_ins(tmp_path, sign_in("s7", "2025-03-01T15:00:00", "u6", kind="password_reset"))
     data.store_orders(tmp_path, order("o8", "2025-03-01T14:59:00", "u6"), order("o9", "2025-03-01T15:01:00", "u6"))
     score_pending(silent)
@@ -63,6 +62,15 @@ def test_a_rule_is_met_only_by_its_own_sources_rows_live_in_files_and_in_a_backt
     assert [each["name"] for each in till.admin.get("rules?source=sign-ins").json()["results"]] == ["Crowd"]
     moved = till.admin.patch(f"rules/{made['id']}", {"source": "transfers"})
     assert (moved.status_code, "stays one of the source sign-ins" in moved.json()["detail"]) == (400, True)
+
+
+@pytest.mark.django_db
+def test_a_files_row_is_history_by_its_own_sources_newest_time(tmp_path):
+    data.store_orders(tmp_path), data.store_sign_ins(tmp_path, sign_in("s", "2025-06-01T00:00:00"))
+    create_rule(None, "All", RuleTerms("amount > 0", "alert"), "shadow")
+    data.store_orders(tmp_path, order("old", "2025-02-01T00:00:00"), order("new", "2025-03-02T00:00:00"))
+    score_pending(silent)
+    assert RuleHit.objects.get().transaction.external_id == "new"
 
 
 @pytest.mark.django_db
@@ -125,8 +133,8 @@ def test_lists_act_on_every_sources_rows_by_type(till):
     add_value_to_list(None, "ip", "203.0.113.0/24", "block", "Proxies")
     add_value_to_list(None, "device", "d4", "allow", "Their own")
     time = "2025-03-02T09:00:00"
-    assert decided(data.transfer("t3", time, "u1", "u2"), "transfers") == "block"
-    assert decided(order("o5", time, "u2")) == "block"
+    assert decided(till, data.transfer("t3", time, "u1", "u2"), "transfers") == "block"
+    assert decided(till, order("o5", time, "u2")) == "block"
     cells = [{"user": "u2"}, {"ip": "203.0.113.9"}, {"user": "u4", "device": "d4"}, {"user": "u1", "device": "d4"}]
-    found = [decided(sign_in(f"n{at}", time, **each), "sign-ins") for at, each in enumerate(cells)]
+    found = [decided(till, sign_in(f"n{at}", time, **each), "sign-ins") for at, each in enumerate(cells)]
     assert found == ["block", "block", "allow", "challenge"]
