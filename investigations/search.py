@@ -11,6 +11,7 @@ import phonenumbers
 import polars as pl
 from django.conf import settings
 from django.db.models import Max, Q, QuerySet
+from scoring.events.near_keys import key_for
 
 from accounts.models import User
 from accounts.roles import Permission, require
@@ -20,7 +21,7 @@ from graphml.data.card_numbers import last_four
 from graphml.data.cards import display_value, hide_cards
 from graphml.data.entities import entity_kind, read_entities
 from graphml.errors import InputError
-from graphml.history.schema import Schema
+from graphml.history.schema import Schema, is_key_type
 from graphml.search_words import one_typo_from
 from investigations.activity import named_parties
 from investigations.alerts.titles import alert_title
@@ -29,7 +30,7 @@ from investigations.customers.records import holder_names
 from investigations.customers.search import find_by_words
 from investigations.graph.history_queries import history_queries
 from investigations.models import Alert, Case, Ring
-from scoring.models import Entity, Source, Transaction
+from scoring.models import Entity, NearLink, Source, Transaction
 from scoring.search_keys import CARD, SearchKey, search_key
 from scoring.sources.mappings import current_mapping, installation_schema
 
@@ -61,7 +62,7 @@ class SearchHit:
     name: str
     detail: str = ""
     exact: bool = True
-    similar: bool = False  # it needs a typo
+    similar: bool = False  # it needs a typo, or is another spelling
     holder: str = ""  # the name in an entity's profile
 
 
@@ -103,12 +104,15 @@ def search(
         found += _data_hits(rest, _without_kind(hashed, schema)[1], kind, types, country, key, most, sifted)
     if not results.masked:
         found += _word_hits(text, most, with_typos=not any(hit.exact for hit in found))
-    if thorough and not found and len(text) >= SHORTEST_PART and hashed == text:
+        if kind in types and not found:
+            found = [hit for hit in _word_hits(rest, most, with_typos=True) if hit.type == kind]
+        if thorough:
+            found += _alike(text, schema, country, key, most)
+    if thorough and all(hit.similar for hit in found) and len(text) >= SHORTEST_PART and hashed == text:
         after = 0 if everywhere else Entity.objects.aggregate(last=Max("pk", default=0))["last"] - NEWEST_OPENED
         opened = Entity.objects.filter(pk__gt=after, value__icontains=text).exclude(value__contains="card:")
-        found, results.older_unread = _entities(opened, most, False) or _mistyped(text, most), after > 0
-    keys = {link.type for link in schema.links if link.near}  # what alike values share, which nobody wrote
-    found = [hit for hit in found if hit.kind != "entity" or hit.type not in keys]
+        results.older_unread = after > 0 and not found
+        found += _entities(opened, most, False) or _mistyped(text, most)
     if ending := _LAST_FOUR.fullmatch(text):
         results.may_be_card = any(hit.name == last_four(ending[1]) and not hit.exact for hit in found)
     best: dict[tuple[str, int], SearchHit] = {}
@@ -133,6 +137,18 @@ def _word_hits(text: str, most: int, with_typos: bool) -> list[SearchHit]:
     ]
 
 
+def _alike(text: str, schema: Schema, country: str | None, card_key: bytes, most: int) -> Iterator[SearchHit]:
+    """Other spellings of one mailbox, doorstep or connection."""
+    written = {(schema.links[at].type, schema.links[near]) for near, at in schema.near_links.items()}
+    kinds = {(each, link.type, link.near_kind or "") for each, link in written if not link.is_hint}
+    for entity_type, type_of_key, kind in sorted(kinds):
+        for _, value in _as_imported(text, [entity_type], country, card_key):
+            if key := key_for(entity_type, kind, value):
+                spellings = NearLink.objects.filter(key__type=type_of_key, key__value=key).values("entity")
+                for hit in _entities(Entity.objects.filter(pk__in=spellings[: most + 1]), most, False):
+                    yield replace(hit, detail=f"The same {kind}", similar=True)
+
+
 def _mistyped(text: str, most: int) -> list[SearchHit]:
     """Ids that are one typo away."""
     if len(key := search_key(text)) not in MISTYPED_LENGTHS:
@@ -152,17 +168,16 @@ def _with_holders(hits: list[SearchHit], identifier_types: set[str]) -> list[Sea
         held = {pk: hit for hit in tying for pk, _ in holders_of(queries, hit.id).most_common(MOST_HOLDERS)}
     parties = named_parties(held.keys() - {hit.id for hit in hits if hit.kind == "entity"})
     return hits + [
-        SearchHit(
-            "entity",
-            pk,
-            parties[pk].type,
-            parties[pk].name,
-            f"Has {humanize.noun(hit.type)} {hit.name}",
-            False,
-            hit.similar,
+        replace(
+            hit,
+            id=pk,
+            type=party.type,
+            name=party.name,
+            detail=f"Has {humanize.noun(hit.type)} {hit.name}",
+            exact=False,
         )
         for pk, hit in held.items()
-        if pk in parties
+        if (party := parties.get(pk))
     ]
 
 
@@ -307,7 +322,11 @@ def _phone_start(text: str, country: str | None) -> list[str]:
 
 def _entities(entities: QuerySet[Any], most: int, exact: bool) -> list[SearchHit]:
     rows = entities.values_list("pk", "type", "value")[: most + 1]
-    return [SearchHit("entity", pk, kind, display_value(value), exact=exact) for pk, kind, value in rows]
+    return [
+        SearchHit("entity", pk, kind, display_value(value), exact=exact)
+        for pk, kind, value in rows
+        if not is_key_type(kind)
+    ]
 
 
 def _transactions(transactions: QuerySet[Any], most: int, exact: bool) -> list[SearchHit]:

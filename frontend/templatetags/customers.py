@@ -1,4 +1,4 @@
-"""Tags for customers: the short form on an alert, and the labels of a profile's fields."""
+"""Tags for customers: the short form on an alert, their names, and the labels of a profile's fields."""
 
 from typing import Any
 
@@ -6,12 +6,14 @@ from django import template
 
 from graphml.data.profile_fields import field_label
 from investigations.customers.on_alerts import customers_on
+from investigations.customers.records import with_name
 from investigations.models import Alert
 
 MOST_UNFOLDED = 2
 
 register = template.Library()
 register.filter("field_label", field_label)
+register.filter("with_name", with_name)
 
 
 @register.inclusion_tag("frontend/customers/on_alert.html")

@@ -11,6 +11,7 @@ from accounts.roles import Permission
 from frontend.icons import icon_url
 from frontend.views.common import Request, action, json_errors, page, page_errors
 from graphml import humanize
+from investigations.customers.records import with_name
 from investigations.graph.profiles import in_role_order
 from investigations.search import NEWEST_OPENED, SearchHit, SearchResults
 from investigations.search import search as find
@@ -28,7 +29,7 @@ def _listed(request: Request, results: SearchResults) -> list[dict[str, object]]
         {
             **vars(hit),
             "url": _url(hit),
-            "name": f"{hit.holder} ({hit.name})" if hit.holder else hit.name,
+            "name": with_name(hit.name, hit.holder),
             "icon": icon_url(hit.type if hit.kind == "entity" else hit.kind),
             "noun": humanize.noun(hit.type),
             "role": roles.get(hit.type, "") if hit.kind == "entity" else "folded",

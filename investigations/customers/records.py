@@ -74,6 +74,11 @@ def holder_names(entity_ids: Collection[int]) -> dict[int, str]:
     return {pk: name for pk, values in details_of(entity_ids).items() if (name := holder_name(values))}
 
 
+def with_name(value: str, name: str) -> str:
+    """An entity's value beside the name in its profile, unless it says that already."""
+    return value if name in value else f"{name} ({value})"
+
+
 def shown_value(field: str, text: str) -> str:
     """Only a report has the whole of a tax ID."""
     return f"•••• {text[-4:] if len(text) > 6 else ''}".rstrip() if field == "tin" else text

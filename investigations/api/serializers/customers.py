@@ -41,6 +41,7 @@ class SharerSerializer(s.Serializer[Any]):
     holder = s.CharField(source="name", help_text="The name in their profile.")
     rows = s.IntegerField()
     alike = s.CharField(source="alike.name", allow_null=True, help_text="With a near link, the value that they have.")
+    kind = s.CharField(help_text="Of a near link: mailbox, doorstep, connection or network.")
     why = s.CharField(help_text="Why the two values are alike.")
 
 

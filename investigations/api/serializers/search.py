@@ -17,7 +17,7 @@ class HitSerializer(s.Serializer[Any]):
     name = s.CharField()
     detail = s.CharField()
     exact = s.BooleanField()
-    similar = s.BooleanField(help_text="It matches only if the search has a typo.")
+    similar = s.BooleanField(help_text="It is a typo away, or another spelling.")
     holder = s.CharField(help_text="The name in an entity's profile.")
 
 

@@ -3,6 +3,7 @@ import re
 
 import pytest
 from django.core.exceptions import PermissionDenied
+from scoring.events.near_links import reject_near_links
 
 from graphml.errors import InputError
 from investigations.cases.actions import open_case
@@ -13,9 +14,11 @@ from investigations.graph.profiles import entity_profile
 from investigations.reports.contents import Contents
 from investigations.reports.institution import save_institution
 from investigations.reports.workflow import start_report
+from investigations.search import search
 from ringtrace.demo_reports import INSTITUTION
+from scoring.models import Entity
 from scoring.profiles.updates import SentProfile, update_profiles
-from tests.desk import audited, entity_of
+from tests.desk import ENTITIES, audited, entity_of
 from tests.frontend.test_report_secrecy import CHANGING, whole_life_of_a_report
 from tests.investigations.reports.filer import case_of
 from tests.scoring.several_sources import sign_in, store_all, store_sign_ins
@@ -174,3 +177,23 @@ def test_everyone_sees_the_same_customer_with_and_without_a_report(desk, api, cl
     assert f"Case {case.pk}" in before[0]
     whole_life_of_a_report(desk, case)
     assert seen() == before
+
+
+def test_near_links_are_marked_until_they_are_rejected_and_no_search_finds_their_keys(desk, client):
+    desk.entities = ENTITIES + 'email = { type = "email" }\n'
+    for user, email in [("a", "kim.test+2@gmail.com"), ("b", "kimtest@googlemail.com"), ("c", "kim.test+2@gmail.com")]:
+        desk.pay(user, email=email)
+    desk.store()
+
+    def others():
+        return [
+            (each.party.name, each.alike and each.alike.name) for each in sharers("a")["kim.test+2@gmail.com"].sharers
+        ]
+
+    assert others() == [("c", None), ("b", "kimtest@googlemail.com")]
+    client.force_login(desk.ana)
+    assert re.search("Near link.*kimtest@googlemail.com.*one mailbox", client.get(f"/entities/{entity_of('a')}/").text)
+    assert {hit.type for hit in search(None, "kimtest@g").hits} == {"email", "user"}
+    assert {hit.name for hit in search(None, "k.i.m.test+9@gmail.com").hits if hit.type == "user"} == {"a", "b", "c"}
+    reject_near_links(desk.ana, Entity.objects.get(value="kimtest@googlemail.com"), "Another person")
+    assert others() == [("c", None)]
