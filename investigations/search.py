@@ -11,7 +11,6 @@ import phonenumbers
 import polars as pl
 from django.conf import settings
 from django.db.models import Max, Q, QuerySet
-from scoring.events.near_keys import key_for
 
 from accounts.models import User
 from accounts.roles import Permission, require
@@ -30,6 +29,7 @@ from investigations.customers.records import holder_names
 from investigations.customers.search import find_by_words
 from investigations.graph.history_queries import history_queries
 from investigations.models import Alert, Case, Ring
+from scoring.events.near_keys import key_for
 from scoring.models import Entity, NearLink, Source, Transaction
 from scoring.search_keys import CARD, SearchKey, search_key
 from scoring.sources.mappings import current_mapping, installation_schema
@@ -133,7 +133,7 @@ def _word_hits(text: str, most: int, with_typos: bool) -> list[SearchHit]:
     phone_keys = _phone_keys(text) if _PHONE.fullmatch(text) else set()
     return [
         SearchHit("entity", party.id, party.type, party.name, where, exact, similar)
-        for _, party, exact, similar, where, _ in find_by_words(text, phone_keys - {""}, most, with_typos)
+        for _, party, exact, similar, where in find_by_words(text, phone_keys - {""}, most, with_typos)
     ]
 
 

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scoring.events.near_links import keys_in_force
 
 from graphml.history.events import NO_ENTITY, Ints
 from graphml.history.queries import HistoryQueries
@@ -15,6 +14,7 @@ from graphml.identity.kinds import why_alike
 from investigations.activity import Party, named_parties
 from investigations.customers.records import holder_names
 from investigations.graph.edges import parties
+from scoring.events.near_links import keys_in_force
 
 MOST_PER_TYPE = 25
 MOST_SHARERS = 5  # that are named, of each identifier

@@ -1,7 +1,7 @@
 """Search by the words of profiles, tags, notes and entities' values. The index's candidates are ranked here."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
 from rapidfuzz import process
@@ -35,7 +35,6 @@ class WordMatch(NamedTuple):
     exact: bool  # it is the whole of a name, an e-mail address or a phone number
     similar: bool  # it needs a typo
     where: str  # the text that matched, if that is neither a name nor the entity's own value
-    is_partial: bool  # some word is only the start of one, or has a typo
 
 
 class _Text(NamedTuple):
@@ -48,39 +47,59 @@ def find_by_words(text: str, phone_keys: Collection[str], most: int, with_typos:
     """The best first. `phone_keys` are the ways to write the text if it is a phone number."""
     if not (readings := _readings(text)):
         return []
-    found: dict[int, WordMatch | None] = {}
+    ranked: dict[int, WordMatch | None] = {}
 
-    def look(ways: list[list[Term]]) -> list[WordMatch]:
-        ways = [terms for terms in ways if terms]
-        new = set(entities_matching(ways, CANDIDATES) if ways else ()) - found.keys()
-        found.update(_ranked(new, readings, phone_keys) if new else {})
-        return list(filter(None, found.values()))
+    def take(candidates: Iterable[int]) -> list[WordMatch]:
+        if new := set(candidates) - ranked.keys():
+            ranked.update(_ranked(new, readings, phone_keys))
+        return list(filter(None, ranked.values()))
 
-    matches: list[WordMatch] = []
-    for ways in _as_typed(readings, phone_keys):
-        if len(matches) <= most:
-            matches = look(ways)
-    if with_typos and len(matches) <= most and all(match.is_partial for match in matches):
-        for ways in _mistyped(readings):
-            if len(look(ways)) > len(matches):
-                break
-    return sorted(filter(None, found.values()), key=lambda match: (not match.exact, match.cost, match.party.id))
-
-
-def _as_typed(readings: list[Reading], phone_keys: Collection[str]) -> Iterator[list[list[Term]]]:
-    """Names come first, or those called Paris would be lost among those who live there. Words' starts come last."""
-    yield [[Term([each]) for word in words for each in (word, skeleton(word))] for words in readings]
-    yield [*([Term([word]) for word in words] for words in readings), [Term(phone_keys)] if phone_keys else []]
-    yield [[Term([], word) for word in words if len(word) >= SHORTEST_START] for words in readings]
+    # Names come first, or those called Paris would be lost among those who live there.
+    matches = take(_look([_exactly(*words, *map(skeleton, words)) for words in readings]))
+    if len(matches) <= most:
+        matches = take(_look([*(_exactly(*words) for words in readings), [Term(phone_keys)] if phone_keys else []]))
+    with_typos = with_typos and not matches
+    if len(matches) <= most:
+        matches = take(pk for words in readings for word in words for pk in _but_for(word, words, with_typos))
+    for ways in _loosely(readings, with_starts="@" not in text, with_typos=with_typos):
+        matches = matches or take(_look(ways))
+    matches = [match for match in matches if with_typos or not match.similar]
+    return sorted(matches, key=lambda match: (not match.exact, match.cost, match.party.id))
 
 
-def _mistyped(readings: list[Reading]) -> Iterator[list[list[Term]]]:
-    """From the cheapest look: all words but one, then each word with one typo, and then names' consonants."""
-    long = [words for words in readings if len(words) > 2]
-    yield [[Term([word]) for word in words if word != wrong] for words in long for wrong in words]
-    short = [words for words in readings[:2] if sum(map(len, words)) <= MOST_TYPO_CHARACTERS]
-    yield [[_with_typos(word, words) for word in words if len(word) > 1] for words in short]
-    yield [[Term([word, skeleton(word)]) for word in words if len(word) > 1] for words in short]
+def _look(ways: list[list[Term]]) -> list[int]:
+    ways = [terms for terms in ways if terms]
+    return entities_matching(ways, CANDIDATES) if ways else []
+
+
+def _exactly(*words: str) -> list[Term]:
+    return [Term([word]) for word in words]
+
+
+def _but_for(loose: str, words: Reading, with_typos: bool) -> list[int]:
+    """Candidates with all the other words. The index is slow at a word's starts and typos, so few are taken whole."""
+    others = _exactly(*(word for word in words if word != loose))
+    if others and len(found := _look([others])) < CANDIDATES:
+        return found
+    found = _look([[*others, Term([], loose)]]) if _may_start(loose) else []
+    if with_typos and _typos_allowed(loose, words) and len(loose) <= MOST_TYPO_CHARACTERS:
+        found += _look([[*others, Term(one_typo_from(loose))]])
+    return found
+
+
+def _loosely(readings: list[Reading], with_starts: bool, with_typos: bool) -> Iterator[list[list[Term]]]:
+    """Where no word need be whole: their starts, then a typo in each, and then the consonants of names."""
+    several = [words for words in readings[:2] if len(words) > 1 and sum(map(len, words)) <= MOST_TYPO_CHARACTERS]
+    if with_starts:
+        yield [[Term([], word) for word in words if _may_start(word)] for words in several]
+    if with_typos:
+        yield [[_with_typos(word, words) for word in words if len(word) > 1] for words in several]
+        yield [[Term([word, skeleton(word)]) for word in words if len(word) > 1] for words in readings[:2]]
+
+
+def _may_start(word: str) -> bool:
+    """Most phone numbers start alike."""
+    return len(word) >= (7 if word.isdigit() else SHORTEST_START)
 
 
 def _readings(text: str) -> list[Reading]:
@@ -106,7 +125,7 @@ def _typos_allowed(word: str, among_words: Reading) -> int:
 
 def _with_typos(word: str, words: Reading) -> Term:
     alike = one_typo_from(word) if _typos_allowed(word, words) else set()
-    return Term(alike | {word}, word if len(word) >= SHORTEST_START else "")
+    return Term(alike | {word})
 
 
 def _ranked(ids: set[int], readings: list[Reading], phone_keys: Collection[str]) -> dict[int, WordMatch | None]:
@@ -127,11 +146,11 @@ def _ranked(ids: set[int], readings: list[Reading], phone_keys: Collection[str])
         if not matches:
             ranked[pk] = None
             continue
-        cost, typos, is_partial, where = min(matches)
+        cost, typos, where = min(matches)
         values = profiles.get(pk, {})
         wholes = [holder_name(values), *(values[field] for field in ("email", "phone") if field in values)]
         exact = any(sorted(words) == _sorted_words(whole) for whole in wholes for words in (*readings, *dialled))
-        ranked[pk] = WordMatch(cost, party, exact, typos > 0, where, is_partial)
+        ranked[pk] = WordMatch(cost, party, exact, typos > 0, where)
     return ranked
 
 
@@ -139,19 +158,19 @@ def _sorted_words(text: str) -> list[str]:
     return sorted({"".join(pieces) for pieces in compounds(text)})
 
 
-def _match(words: Reading, texts: list[_Text]) -> tuple[float, int, bool, str] | None:
-    """Of the best match of every word: the cost, the typos, whether any is partial, and the places."""
-    total, typos, is_partial, places = 0.0, 0, False, dict[_Text, str]()
+def _match(words: Reading, texts: list[_Text]) -> tuple[float, int, str] | None:
+    """The cost, the typos and the places of the best match of every word."""
+    total, typos, places = 0.0, 0, dict[_Text, str]()
     for word in words:
         best = min(_costs(word, _typos_allowed(word, words), texts), default=None)
         if best is None:
             return None
         cost, text, stored = best
-        total, typos, is_partial = total + cost, typos + int(cost), is_partial or stored != word
+        total, typos = total + cost, typos + int(cost)
         if text.label:
             places.setdefault(text, stored)
     where = " · ".join(f"{text.label}: {_excerpt(text, stored)}" for text, stored in places.items())
-    return total, typos, is_partial, where
+    return total, typos, where
 
 
 def _costs(word: str, typos: int, texts: list[_Text]) -> Iterator[tuple[float, _Text, str]]:

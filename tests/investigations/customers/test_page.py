@@ -3,7 +3,6 @@ import re
 
 import pytest
 from django.core.exceptions import PermissionDenied
-from scoring.events.near_links import reject_near_links
 
 from graphml.errors import InputError
 from investigations.cases.actions import open_case
@@ -16,6 +15,7 @@ from investigations.reports.institution import save_institution
 from investigations.reports.workflow import start_report
 from investigations.search import search
 from ringtrace.demo_reports import INSTITUTION
+from scoring.events.near_links import reject_near_links
 from scoring.models import Entity
 from scoring.profiles.updates import SentProfile, update_profiles
 from tests.desk import ENTITIES, audited, entity_of

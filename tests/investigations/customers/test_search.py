@@ -71,6 +71,15 @@ def test_a_name_is_found_behind_many_who_have_the_word_elsewhere(people, monkeyp
     assert names("leeds") == ["c9", "c3"]
 
 
+def test_a_start_or_a_typo_is_found_beside_a_word_that_many_have(people, monkeypatch):
+    update_profiles(
+        None, [SentProfile(f"x{n}", {"name": f"Ann {name}"}) for n, name in enumerate(["Lee", "Roe", "Voss"])]
+    )
+    monkeypatch.setattr("investigations.customers.search.CANDIDATES", 2)
+    assert names("ann vos") == names("ann vsos") == names("anne vooss") == ["x2"]
+    assert names("jurg mull") == ["c1"]
+
+
 def test_a_changed_field_and_removed_notes_and_tags_are_found_no_more(people):
     pk = entity_of("c2")
     note, tag = add_note(people.ana, pk, "Rang about a lost passport."), add_tag(people.ana, pk, "Vulnerable")
