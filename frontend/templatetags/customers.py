@@ -16,10 +16,10 @@ register.filter("field_label", field_label)
 register.filter("with_name", with_name)
 
 
-@register.inclusion_tag("frontend/customers/on_alert.html")
-def customer_summary(alert: Alert) -> dict[str, Any]:
+@register.inclusion_tag("frontend/customers/on_alert.html", takes_context=True)
+def customer_summary(context: template.Context, alert: Alert) -> dict[str, Any]:
     """Folded are a ring's members with no note or tag, since its graph names them."""
-    records = customers_on(alert)
+    records = customers_on(alert, context["request"].schema)
     leading = [each for each in records if each.is_annotated or each.party.id == alert.entity_id or len(records) == 1]
     unfolded = min(len(leading), MOST_UNFOLDED)
     return {"unfolded": records[:unfolded], "folded": records[unfolded:], "annotated": len(leading) - unfolded}

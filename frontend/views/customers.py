@@ -12,7 +12,6 @@ from graphml.errors import InputError
 from investigations.customers import notes
 from investigations.customers.display import save_display
 from investigations.models import ProfileDisplay
-from scoring.sources.mappings import installation_schema
 from scoring.typed_text import without_cards
 
 
@@ -68,7 +67,7 @@ def save_settings(request: Request) -> HttpResponse:
 
 def _settings_page(request: Request, refused: ProfileDisplay | None = None) -> HttpResponse:
     saved = {each.entity_type: each for each in [*ProfileDisplay.objects.all(), *filter(None, [refused])]}
-    links = installation_schema().written_links
+    links = request.schema.written_links
     types = dict.fromkeys(link.type for role in ("payer", "payee") for link in links if link.role == role)
     displays = [saved.get(each) or ProfileDisplay(entity_type=each) for each in types | dict.fromkeys(saved)]
     return render(request, "frontend/customers/settings.html", {"displays": displays}, status=400 if refused else 200)

@@ -1,5 +1,7 @@
 """An entity's page, and the redirect from a ring to its alert."""
 
+from collections import defaultdict
+
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
@@ -7,11 +9,13 @@ from django.urls import reverse
 from accounts.roles import Permission
 from frontend.views.common import Request, page, paged
 from frontend.views.near_links import near_links_context
+from graphml import humanize
 from investigations.customers import notes
-from investigations.graph.profiles import entity_profile, in_role_order
+from investigations.graph.profiles import LinkUse, entity_profile, in_role_order
 from investigations.models import Alert, Ring
 
 NOTES_PER_PAGE = 5
+MOST_TOTALS = 2
 
 
 @page(Permission.READ_CASEWORK)
@@ -29,6 +33,7 @@ def entity_page(request: Request, pk: int, refused_note: str | None = None) -> H
         "record": profile.record,
         "role": profile.uses[0].link.role if profile.uses else next(iter(roles), ""),
         "alerts": [(alert, profile.roles.get(alert.pk)) for alert in profile.alerts],
+        "totals": _totals(profile.uses),
         "links": [group for group in profile.links if not group.is_own],
         "notes_page": notes_page,
         "notes": [(note, notes.may_remove(request.user, note)) for note in notes_page],
@@ -38,6 +43,15 @@ def entity_page(request: Request, pk: int, refused_note: str | None = None) -> H
         **near_links_context(request, profile.entity),
     }
     return render(request, "frontend/entity.html", context, status=200 if refused_note is None else 400)
+
+
+def _totals(uses: list[LinkUse]) -> list[tuple[str, float]]:
+    """What it paid and received in all sources. An identifier has a total for each name of its links."""
+    totals, is_one = defaultdict[str, float](float), len({use.link.key for use in uses}) == 1
+    for use in uses:
+        as_identifier = "Amount" if is_one else f"As {humanize.noun(use.link.key)}"
+        totals[{"payer": "Paid", "payee": "Received"}.get(use.link.role, as_identifier)] += use.amount
+    return list(totals.items())[:MOST_TOTALS]
 
 
 @page(Permission.READ_CASEWORK)

@@ -33,19 +33,20 @@ def table_context(request: Request, sent: Mapping[str, Any]) -> dict[str, Any]:
     # A blank column would push a filled one out of sight.
     links = in_role_order(table.schema.written_links)
     filled = [link for link in links if any(link.name in entry.parties for entry in shown)]
-    columns = defaultdict(list)  # sources share the column of a link that they call alike
+    columns = defaultdict(list)  # sources share the column of a role, and of an identifier that they call alike
     for link in filled:
-        columns[link.key].append(link.name)
+        columns[link.role, link.key if link.role == "identifier" else link.type].append(link)
 
     def parties(entry: ActivityRow) -> list[Party | None]:
-        return [next(filter(None, map(entry.parties.get, names)), None) for names in columns.values()]
+        found = ([entry.parties[link.name] for link in some if link.name in entry.parties] for some in columns.values())
+        return [next(iter(each), None) for each in found]
 
     return {
         "view": view,
         "query": urlencode({name: sent[name] for name in asked}),
         "page": shown,
         "table": table,
-        "links": list(columns),
+        "links": ["_or_".join(dict.fromkeys(link.key for link in some)) for some in columns.values()],
         "names_source": any(entry.source or entry.kind for entry in shown),
         "rows": [(entry, parties(entry)) for entry in shown],
         "sorts_by_score": len(table) <= MOST_SORTED_BY_SCORE,

@@ -45,6 +45,10 @@ class Identifier:
     is_complete: bool  # all of its rows were read
 
     @property
+    def unlisted(self) -> int:
+        return self.sharer_count - len(self.sharers)
+
+    @property
     def is_shared(self) -> bool:
         return any(not sharer.is_hint for sharer in self.sharers)
 

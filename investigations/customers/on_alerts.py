@@ -1,20 +1,19 @@
 """The customers whose short form an alert shows."""
 
+from graphml.history.schema import Schema
 from investigations.customers.records import CustomerRecord, customer_records
 from investigations.models import Alert
-from scoring.db.bulk_sql import among
 from scoring.models import Transaction
-from scoring.sources.mappings import installation_schema
 
 ROWS_READ = 200
 MOST_CUSTOMERS = 25
 
 
-def customers_on(alert: Alert) -> list[CustomerRecord]:
+def customers_on(alert: Alert, schema: Schema) -> list[CustomerRecord]:
     """Its subject, or else its payers, and anyone on its rows with a note or a tag."""
-    seqs = alert.items.order_by("-pk").values_list("pk", flat=True)[:ROWS_READ]
-    roles = {link.name: link.role for link in installation_schema().written_links}
-    rows = Transaction.objects.filter(pk__in=among(seqs)).order_by("pk").values_list("entities", flat=True)
+    seqs = alert.items.order_by("-pk").values("pk")[:ROWS_READ]
+    roles = {link.name: link.role for link in schema.written_links}
+    rows = Transaction.objects.filter(pk__in=seqs).order_by("pk").values_list("entities", flat=True)
     links = [pair for entities in rows for pair in entities.items()]
     on_rows = [pk for name, pk in links if roles.get(name) in ("payer", "payee")]
     payers = {pk for name, pk in links if roles.get(name) == "payer"}

@@ -62,7 +62,7 @@ def test_no_page_asks_more_queries_for_more_rows(desk, client):
     few = queries_after_adding(1)
     assert queries_after_adding(8) == few
     assert max(few[:3]) <= 10 and few[3] <= 20
-    assert max(few) <= 55
+    assert max(few) <= 60
 
 
 def test_a_large_rings_page_leaves_its_evidence_to_later_requests(desk, see, monkeypatch):

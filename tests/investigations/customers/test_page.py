@@ -80,7 +80,7 @@ def test_a_customer_with_no_rows_has_a_page(desk, client):
     assert "<h1>Nia New</h1>" in page and "no activity yet" in page
 
 
-def test_identifiers_come_from_every_source_and_events_count_no_money(db, tmp_path):
+def test_identifiers_come_from_every_source_and_events_count_no_money(desk, client, tmp_path):
     store_all(tmp_path)
     update("u2", {"name": "Bo Lind"})
     found, profile = sharers("u1"), entity_profile(None, entity_of("u1"))
@@ -90,6 +90,10 @@ def test_identifiers_come_from_every_source_and_events_count_no_money(db, tmp_pa
         "192.0.2.7": {("u2", "Bo Lind"), ("u3", "")},
     }
     assert (profile.transactions, profile.events, [use.amount for use in profile.uses]) == (3, 1, [260, 500])
+    client.force_login(desk.ana)
+    page = client.get(f"/entities/{entity_of('u1')}/").text
+    assert "<dt>Paid</dt><dd>760 " in page and "password reset" in page
+    assert re.findall(r'class="name" href="/transactions/\d+/">(\w+)', page) == ["1", "o2", "s3", "1"]
 
 
 def test_sharers_are_bounded(db, tmp_path):
