@@ -35,7 +35,8 @@ def table_context(request: Request, sent: Mapping[str, Any]) -> dict[str, Any]:
     filled = [link for link in links if any(link.name in entry.parties for entry in shown)]
     columns = defaultdict(list)  # sources share the column of a role, and of an identifier that they call alike
     for link in filled:
-        columns[link.role, link.key if link.role == "identifier" else link.type].append(link)
+        alike = [each for each in links if (each.source, each.role, each.type) == (link.source, link.role, link.type)]
+        columns[link.key if link.role == "identifier" or len(alike) > 1 else (link.role, link.type)].append(link)
 
     def parties(entry: ActivityRow) -> list[Party | None]:
         found = ([entry.parties[link.name] for link in some if link.name in entry.parties] for some in columns.values())

@@ -39,7 +39,7 @@ def test_an_entitys_alerts_say_when_older_transactions_were_not_read(desk, clien
     desk.run()
     client.force_login(desk.ana)
     path = f"/entities/{Entity.objects.get(value='corner').pk}/"
-    assert "newest 1 transactions" not in client.get(path).text
+    assert "newest 1 rows" not in client.get(path).text
     monkeypatch.setattr("investigations.graph.profiles.RECENT", 1)
     page = client.get(path).text
     assert ("/alerts/" in page, "Alerts on its newest 1 transactions" in page) == (True, True)
