@@ -36,7 +36,7 @@ def models_of(state: ProjectState) -> dict[str, Model]:
 
 def fields_of(model: Model) -> dict[str, Any]:
     """A model's stored fields, by column."""
-    return {str(field.column): field for field in model._meta.local_fields if not field.generated}
+    return {str(field.column): field for field in model._meta.local_concrete_fields if not field.generated}
 
 
 def dump(model: Model) -> Iterator[list[bytes]]:
