@@ -171,8 +171,8 @@ def _read_updates(
     fields: list[dict[str, str | None]] = [{} for _ in sent]
     for name, by_row in cells.items():
         texts = read_detail(name, [pl.Series(name, list(by_row.values()), pl.String)], country, key)
-        for (row, written), text in zip(by_row.items(), texts, strict=True):
-            if text or written is None:
+        for (row, cell), text in zip(by_row.items(), texts, strict=True):
+            if text or cell is None:
                 fields[row][name] = text
     now, updates = wall_now(), []
     for row, each in enumerate(sent):

@@ -42,7 +42,7 @@ def test_an_entitys_alerts_say_when_older_transactions_were_not_read(desk, clien
     assert "newest 1 rows" not in client.get(path).text
     monkeypatch.setattr("investigations.graph.profiles.RECENT", 1)
     page = client.get(path).text
-    assert ("/alerts/" in page, "Alerts on its newest 1 transactions" in page) == (True, True)
+    assert ("/alerts/" in page, "Alerts on its newest 1 rows" in page) == (True, True)
 
 
 def test_text_from_data_stays_text(desk, client):
