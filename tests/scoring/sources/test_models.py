@@ -89,3 +89,20 @@ def test_a_broken_model_holds_up_no_other_source(trained_shop):
     with pytest.raises(InputError, match="files are missing"):
         store_file(trained_shop.folder / "later.csv", None)
     assert second.scores.exists()
+
+
+def test_events_can_have_a_model_too(trained_shop):
+    shop = trained_shop
+    lines = [line for line in simulation().mapping.splitlines() if not line.startswith(("amount", "currency"))]
+    events = store_file(shop.folder / "first.csv", "\n".join(lines), source="attempts").source
+    old = simulation().transactions.row(0, named=True) | {shop.mapping.id: "old"}
+    assert not shop.send(old, route="sources/attempts/events")["degraded"]
+
+    trained = train_here(silent, True, "trees", source=events)
+    score_pending(silent)
+    assert (events.moves_money, trained.amount_limit, scored_sources(trained)) == (False, None, {events.pk})
+    assert not trained.scores.filter(transaction__external_id="old").exists()
+    assert shop.send(shop.rows[0], route="sources/attempts/events")["model"] == trained.pk
+
+    TrainedModel.objects.update(folder="models/gone")
+    assert shop.send(shop.rows[1], route="sources/attempts/events")["degraded"]
