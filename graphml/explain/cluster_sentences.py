@@ -49,11 +49,13 @@ def _find_cluster(context: TransactionContext) -> _Cluster:
     reach = {entity: holders[entity] - {own} for entity in link_of}
     others = set[int]().union(*reach.values())
     is_full = len(members) == MOST_MEMBERS or len(visited) == MOST_TRANSACTIONS
+    near_links = context.history.schema.near_links  # a key that is a hub hides who shares one of its values
     # Those who had events and no transaction go uncounted, as do another source's parties of another type.
     is_cut = (
         is_full
         or len(context.history.schema.sources) > 1
         or not others <= link_of.keys()
+        or any(link in near_links and each not in link_of for each, link in zip(members, links, strict=True))
         or _has_unread_rows(context, link_of)
     )
 

@@ -33,6 +33,10 @@ CLUSTER = (
 claim = Claims()
 
 
+def kind_of(link):
+    return link.type.rpartition("~")[2]
+
+
 class Past(Reference):
     """What one transaction's score could see. Benign entities are blank."""
 
@@ -57,7 +61,7 @@ class Past(Reference):
 
     def sides_meant(self, match, role=None):
         """Words that name no side speak of all that the entity did."""
-        sides = [at for at, link in enumerate(self.links) if link.type == match["kind"] and role in (None, link.role)]
+        sides = [at for at, link in enumerate(self.links) if kind_of(link) == match["kind"] and role in (None, link.role)]
         words = match.groupdict()
         if words.get("source"):
             names = {"this source": self.sources[self.row.source], "the first source": None}

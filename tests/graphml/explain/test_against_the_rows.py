@@ -15,6 +15,7 @@ from graphml.history.schema import Link, Schema
 from tests.graphml.explain.reference import Past, claim
 from tests.graphml.explain.test_sentences import MAPPING
 from tests.graphml.history.test_features import scope_of
+from tests.graphml.history.test_near_links import NEAR, WRITTEN, with_keys
 from tests.graphml.logs import (
     BANK,
     JOINED_SCHEMAS,
@@ -92,6 +93,12 @@ def test_every_kind_of_sentence_is_true_of_the_rows_of_many_logs():
     rows = sorted([*sign_ins, *orders[:2], replace(orders[2], time=START + DAY)], key=lambda row: row.seq)
     check_sentences_of(SHOP_AND_SIGN_INS, [*rows, *returned])
     assert not claim.unseen()
+
+
+@pytest.mark.slow
+def test_sentences_on_near_links_are_true_of_the_rows():
+    for seed in range(12):
+        check_sentences_of(NEAR, with_keys(random_log(WRITTEN, seed, 120, 6, amended=0.1)))
 
 
 def test_a_sentence_that_has_no_check_fails():

@@ -16,7 +16,7 @@ from tests.graphml.history.reference import Reference
 from tests.graphml.history.test_overlays import features, seeds
 from tests.graphml.logs import START, Amendment, Fact, Row, append, index_of, logs, standing_rows
 
-IP = Link("ip", "ip")
+IP = Link("ip", "proxy")
 WRITTEN = Schema((Link("buyer", "user", "payer"), IP, Link("shop", "shop", "payee")), ("status",))
 NEAR = replace(WRITTEN, links=(*WRITTEN.links, IP.near_link(CONNECTION), IP.near_link(NETWORK)))
 written_logs = logs(schemas=[WRITTEN]).map(lambda log: log[1])
