@@ -47,7 +47,7 @@ _REWRITES = [
         (r"\b(\d{5})-\d{4}\b", r"\1"),
         (r"(?<!^)\b(\d\d(?=-\d{3}\b)|\d{3}(?=-\d{4}\b)|\d{4,5}(?=-\d{3}\b))-", r"\1"),
         (r"\b(?:d|f|nl|ch)-(?=\d{4,5}\b)", ""),
-        (r"^(\d+[a-z]?) ?[/-] ?(\d+)(?= [a-z]{2})", r"\2 # \1"),  # a unit before its house
+        (r"^(\d+[a-z]?) ?[/-] ?(\d+)(?= (?:[nsew] )?[a-z]{2})", r"\2 # \1"),  # a unit before its house
         (r"(?<=\d)(?:丁目|番地?|号室?)", " "),
     )
 ]
@@ -173,6 +173,7 @@ class _Reader:
         """Returns how many tokens it used."""
         after = following[0] if following else ""
         if token in _REFERENCES and (used := _reference_length(following)):
+            self.notes += [token, *following[:used]]
             return 1 + used
         if token in _PARTS and (used := self._take_part(_PARTS[token], following)):
             return 1 + used
@@ -239,7 +240,9 @@ class _Reader:
         return True
 
     def _take_word(self, word: str, previous: str, after: str) -> None:
-        leads_street = not self.street_kind and not self.words and bool(after) and not after.isdigit()
+        leads_street = (
+            not self.street_kind and not self.words[self.house_at or 0 :] and bool(after) and not after.isdigit()
+        )
         follows_number = previous.isdigit() and _is_short(previous)
         if word in _DOORS and self.plain and (follows_number or not leads_street):
             self.plain.append(_DOORS[word])
@@ -247,7 +250,7 @@ class _Reader:
             if _PARTS.get(after) == _FLOOR or word == "e" == after[:1]:  # 2e étage
                 return
             self.plain.append(word)
-        elif word in _DIRECTIONS:
+        elif word in _DIRECTIONS and not (self.street_kind and previous.isdigit()):  # there it starts a town's name
             self.marks.add(_DIRECTIONS[word])
         elif word[0].isdigit() or _is_letter(word):
             self.marks.add(word)

@@ -121,4 +121,4 @@ def doorstep_differences(one: str, other: str) -> list[str]:
         "a note to the carrier": first.notes != second.notes,
         "words that only one has": bool(extra - typos),
     }
-    return [what for what, does in differs.items() if does]
+    return [what for what, does in differs.items() if does] or ["their wording"]

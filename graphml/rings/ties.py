@@ -33,7 +33,7 @@ class TieKind(NamedTuple):
 
 KINDS = {
     "identifier": TieKind(2.0, 30, 1.0, 0.5),
-    "hint": TieKind(1.0, 14, 1.0, 0.6),
+    "hint": TieKind(1.5, 30, 1.0, 0.4),
     "payer": TieKind(1.0, 14, 0.3, 0.0),
     "payee": TieKind(1.0, 14, 1.0, 0.4),
     # Money passes through an account quickly, and a longer memory welds its schemes together.

@@ -60,18 +60,17 @@ def keyed_types() -> dict[str, set[str]]:
 
 def store_keys(kinds: KindsByType, values: Iterable[Value]) -> None:
     """Give keys to those that lack them, of values in the order of their first use. Call it with the log locked."""
-    _store(_lacking(_possible_keys(kinds, values)))
+    _store(_new_keys(kinds, values))
 
 
 def store_many_keys(kinds: KindsByType, values: pl.DataFrame, on_chunk: Callable[[], None] = lambda: None) -> None:
     """As `store_keys`, for a frame of values, in as many database transactions as that takes."""
     for chunk in values.iter_slices(VALUES_PER_CHUNK):
         on_chunk()
-        keyed = {entity for entity, _, _ in _stored(chunk["id"])}
-        if possible := _possible_keys(kinds, (Value(*row) for row in chunk.iter_rows() if row[0] not in keyed)):
+        if keys := _new_keys(kinds, map(Value._make, chunk.iter_rows())):
             give_way()
             with locked_log():
-                _store(_lacking(possible))
+                _store({pair: keys[pair] for pair in _lacking(keys)})  # a request may have stored some meanwhile
 
 
 def fill_in_keys(kinds: Mapping[Link, Collection[str]]) -> None:
@@ -110,25 +109,25 @@ def add_near_links(schema: Schema, entities: Ints) -> None:
 _Keys = dict[tuple[Value, str], str]  # by value and kind. A doorstep's is blank until it has been compared
 
 
-def _possible_keys(kinds: KindsByType, values: Iterable[Value]) -> _Keys:
-    """Values such as hashes have none, and then cost no query."""
+def _new_keys(kinds: KindsByType, values: Iterable[Value]) -> _Keys:
+    """Those that aren't stored. Values such as hashes have none."""
     keys = {}
-    for value in values:
-        for kind in sorted(kinds.get(value.type, ())):
-            key = (parse_address(value.text) and "") if kind == DOORSTEP else own_key(kind, value.text)
-            if isinstance(key, str):
-                keys[value, kind] = key
+    for value, kind in _lacking([(value, kind) for value in values for kind in sorted(kinds.get(value.type, ()))]):
+        if kind == DOORSTEP and parse_address(value.text):
+            keys[value, kind] = ""
+        elif kind != DOORSTEP and (key := own_key(kind, value.text)):
+            keys[value, kind] = key
     return keys
 
 
-def _stored(ids: pl.Series | Collection[int]) -> list[tuple[int, str, int]]:
+def _stored(ids: Collection[int]) -> list[tuple[int, str, int]]:
     sql = "SELECT entity_id, kind, key_id FROM scoring_nearlink"
-    return bulk_sql.fetch_in(sql, "entity_id", ids) if len(ids) else []
+    return bulk_sql.fetch_in(sql, "entity_id", ids) if ids else []
 
 
-def _lacking(keys: _Keys) -> _Keys:
-    stored = {(entity, kind) for entity, kind, _ in _stored({value.id for value, _ in keys})}
-    return {(value, kind): key for (value, kind), key in keys.items() if (value.id, kind) not in stored}
+def _lacking(pairs: Collection[tuple[Value, str]]) -> list[tuple[Value, str]]:
+    stored = {(entity, kind) for entity, kind, _ in _stored({value.id for value, _ in pairs})}
+    return [(value, kind) for value, kind in pairs if (value.id, kind) not in stored]
 
 
 def _store(keys: _Keys) -> None:

@@ -61,7 +61,9 @@ class Past(Reference):
 
     def sides_meant(self, match, role=None):
         """Words that name no side speak of all that the entity did."""
-        sides = [at for at, link in enumerate(self.links) if kind_of(link) == match["kind"] and role in (None, link.role)]
+        sides = [
+            at for at, link in enumerate(self.links) if kind_of(link) == match["kind"] and role in (None, link.role)
+        ]
         words = match.groupdict()
         if words.get("source"):
             names = {"this source": self.sources[self.row.source], "the first source": None}
