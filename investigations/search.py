@@ -18,7 +18,8 @@ from graphml import humanize
 from graphml.data.canonical_names import masked_whole
 from graphml.data.card_numbers import last_four
 from graphml.data.cards import display_value, hide_cards
-from graphml.data.entities import entity_kind, read_entities
+from graphml.data.entities import read_entities
+from graphml.data.entity_kinds import entity_kind
 from graphml.errors import InputError
 from graphml.history.schema import Schema, is_key_type
 from graphml.search_words import one_typo_from

@@ -19,7 +19,7 @@ from graphml.data import cards
 from graphml.data.canonical_names import BLANKS, column_key, quoted
 from graphml.data.cards import WHOLE_CARD
 from graphml.data.cells import VALUE, apply, as_text, on_distinct, rewrite
-from graphml.data.entity_kinds import entity_kind as entity_kind
+from graphml.data.entity_kinds import entity_kind
 from graphml.data.ibans import IBAN_LIKE, compact_iban, has_check_digits
 from graphml.data.mapping import Mapping
 from graphml.data.rejections import Rejections

@@ -22,6 +22,7 @@ from graphml.data.cells import without_blanks
 from graphml.data.conventions import Ambiguity, Convention
 from graphml.data.dates import DATE_ORDER
 from graphml.data.entities import MAX_KEY_CHARACTERS
+from graphml.data.entity_kinds import entity_kind
 from graphml.data.feature_columns import read_features, with_na
 from graphml.data.filters import line_filters, meets
 from graphml.data.formats.base import Cells
@@ -79,7 +80,7 @@ class FastPath:
         self._mapping, self._card_key, self._empty = mapping, card_key, empty
         self._reader = LineReader(empty, mapping, card_key)
         self._schema, self._filters = mapping.graph_schema, line_filters(mapping)
-        self._kinds = {link.key: entities.entity_kind(link.type) for link in self._schema.written_links}
+        self._kinds = {link.key: entity_kind(link.type) for link in self._schema.written_links}
         self._keep_na = set(filter(mapping.keeps_na, self._reader.features))
         self._cache: dict[tuple[str | None, ...], Any] = {}
         self._derived = DerivedFastPath(empty.header, mapping, card_key)

@@ -206,6 +206,8 @@ class _Reader:
         self.parts.append((size, number))
         # 4B and B4
         goes_on = names[1:] and (_is_letter(names[1]) if number.isdigit() else self.plain and _is_short(names[1]))
+        if goes_on and names[1] in _DIRECTIONS and not (self.street_kind or self.words):  # the street is yet to come
+            goes_on = False
         if goes_on:
             self.parts.append((size, names[1]))
         return skipped + 1 + bool(goes_on)

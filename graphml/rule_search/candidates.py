@@ -14,7 +14,7 @@ import numpy as np
 
 from graphml.clock import DAY
 from graphml.data.cards import is_hashed_card
-from graphml.data.entities import entity_kind
+from graphml.data.entity_kinds import entity_kind
 from graphml.errors import InputError
 from graphml.expressions import arithmetic
 from graphml.expressions.checker import check_condition

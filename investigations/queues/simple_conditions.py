@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Self
 
 from graphml.data.cards import is_hashed_card
-from graphml.data.entities import entity_kind
+from graphml.data.entity_kinds import entity_kind
 from graphml.expressions.columns import CURRENCY, Column, Columns, Kind
 from graphml.expressions.syntax import parse
 from graphml.expressions.writing import all_of, literal

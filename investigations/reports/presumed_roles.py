@@ -8,7 +8,7 @@ from collections import Counter
 from datetime import timedelta
 
 from graphml.clock import to_micros
-from graphml.data.entities import entity_kind
+from graphml.data.entity_kinds import entity_kind
 from graphml.history.queries import HistoryQueries
 from graphml.rings.enums import MemberRole, Pattern
 from investigations.activity import ActivityRow, Party, by_party

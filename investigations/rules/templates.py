@@ -10,7 +10,7 @@ from typing import Any, ClassVar, Literal
 
 import numpy as np
 
-from graphml.data.entities import entity_kind
+from graphml.data.entity_kinds import entity_kind
 from graphml.errors import InputError
 from graphml.expressions.columns import AMOUNT, Column
 from graphml.expressions.syntax import text_literal

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graphml.data.canonical_names import quoted
-from graphml.data.entities import entity_kind
+from graphml.data.entity_kinds import entity_kind
 from graphml.errors import InputError
 from graphml.expressions.columns import Column
 from graphml.expressions.errors import closest

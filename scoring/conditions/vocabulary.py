@@ -11,7 +11,8 @@ from django.db.models.functions import Cast
 
 from graphml.data.canonical_names import BLANKS, NA, quoted
 from graphml.data.cards import hide_cards, is_hashed_card, mask_cards, may_hold_card
-from graphml.data.entities import MAX_KEY_CHARACTERS, entity_kind, read_entities
+from graphml.data.entities import MAX_KEY_CHARACTERS, read_entities
+from graphml.data.entity_kinds import entity_kind
 from graphml.data.feature_columns import NA_IS_BLANK
 from graphml.data.patterns import parse_domain, parse_range
 from graphml.errors import InputError

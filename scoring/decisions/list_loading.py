@@ -13,7 +13,7 @@ from accounts.roles import Permission, require
 from graphml.data.canonical_names import column_key, fold_word, quoted
 from graphml.data.card_numbers import is_rounded_card
 from graphml.data.cards import display_value
-from graphml.data.entities import entity_kind
+from graphml.data.entity_kinds import entity_kind
 from graphml.data.list_file import ListLine, read_list_file
 from graphml.errors import InputError
 from scoring.conditions.parsing import stored_vocabularies

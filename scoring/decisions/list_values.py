@@ -12,7 +12,8 @@ import polars as pl
 from graphml.data.canonical_names import NA, quoted
 from graphml.data.cards import display_value, hide_cards, is_hashed_card, mask_cards
 from graphml.data.cells import as_text, without_blanks
-from graphml.data.entities import MAX_KEY_CHARACTERS, entity_kind, read_entities
+from graphml.data.entities import MAX_KEY_CHARACTERS, read_entities
+from graphml.data.entity_kinds import entity_kind
 from graphml.data.feature_columns import NA_IS_BLANK, with_na
 from graphml.data.mapping import Mapping
 from graphml.data.patterns import DOMAIN, Pattern, parse_domain, parse_range

@@ -111,8 +111,8 @@ _Keys = dict[tuple[Value, str], str]  # by value and kind. A doorstep's is blank
 
 def _new_keys(kinds: KindsByType, values: Iterable[Value]) -> _Keys:
     """Those that aren't stored. Values such as hashes have none."""
-    keys = {}
-    for value, kind in _lacking([(value, kind) for value in values for kind in sorted(kinds.get(value.type, ()))]):
+    keys, wanted = {}, [(each, kind) for each in values for kind in sorted(kinds.get(each.type, ()))]
+    for value, kind in _lacking(wanted):
         if kind == DOORSTEP and parse_address(value.text):
             keys[value, kind] = ""
         elif kind != DOORSTEP and (key := own_key(kind, value.text)):

@@ -7,7 +7,7 @@ from datetime import timedelta
 from decimal import Decimal
 
 from graphml import humanize
-from graphml.data.entities import entity_kind
+from graphml.data.entity_kinds import entity_kind
 from graphml.rings.enums import Pattern
 from investigations.activity import ActivityRow, Party, by_party
 from investigations.models import Verdict

@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple
 
-from graphml.data.entities import entity_kind
+from graphml.data.entity_kinds import entity_kind
 from investigations.activity import ActivityRow, Party, by_party
 from investigations.reports.composer import figures
 from investigations.reports.composer.names import Names

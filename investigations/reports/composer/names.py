@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Sequence
 from string import capwords
 
 from graphml import humanize
-from graphml.data.entities import entity_kind
+from graphml.data.entity_kinds import entity_kind
 from investigations.activity import ActivityRow, Party
 from investigations.reports.composer import figures
 from investigations.reports.composer.statements import Slot, SlotKind

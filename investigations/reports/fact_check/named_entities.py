@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from graphml.data.entities import entity_kind
+from graphml.data.entity_kinds import entity_kind
 from investigations.activity import Party
 from investigations.reports.evidence_items import LONGEST_NAME, short_name
 from investigations.reports.fact_check.dates import MONTHS

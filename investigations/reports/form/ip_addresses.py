@@ -4,7 +4,7 @@ import ipaddress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
-from graphml.data.entities import entity_kind
+from graphml.data.entity_kinds import entity_kind
 from investigations.activity import Party
 from investigations.reports.evidence import Evidence
 from investigations.reports.form.details import Details

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 
 from graphml import humanize
-from graphml.data.entities import entity_kind
+from graphml.data.entity_kinds import entity_kind
 from graphml.data.profile_fields import REPORT_FIELDS
 from investigations.activity import Party
 from investigations.reports.evidence import Evidence

@@ -4,7 +4,8 @@ import polars as pl
 import pytest
 
 from graphml.data.cards import CardCount, hide_cards
-from graphml.data.entities import entity_kind, former_entities, is_usual_entity, read_entities, read_usual_entity
+from graphml.data.entities import former_entities, is_usual_entity, read_entities, read_usual_entity
+from graphml.data.entity_kinds import entity_kind
 from graphml.data.ibans import compact_iban
 from tests.graphml.data.samples import KEY, iban
 
