@@ -36,6 +36,7 @@ class ReviewStatus(StrEnum):
 
 # What pages and reports call each result, in the order in which they tell of them.
 OUTCOMES = {Result.COMPLETED: "completed", Result.PENDING: "pending", Result.DECLINED: "attempted"}
+EVENT_OUTCOMES = {Result.COMPLETED: "recorded", Result.PENDING: "pending", Result.DECLINED: "failed"}
 RowKey = tuple[int, str]  # a source's pk and an id in it. A correction keeps both
 
 
@@ -96,7 +97,7 @@ class ActivityRow:
 
     @property
     def outcome(self) -> str:
-        return "failed" if self.is_event and self.result == Result.DECLINED else OUTCOMES[self.result]
+        return (EVENT_OUTCOMES if self.is_event else OUTCOMES)[self.result]
 
     @property
     def money(self) -> str:

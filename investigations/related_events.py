@@ -7,9 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from graphml.clock import DAY, HOUR
-from graphml.history.events import NO_ENTITY
+from graphml.history.events import NO_ENTITY, Ints
 from graphml.history.queries import HistoryQueries
-from investigations.graph.history_queries import history_queries
+from investigations.alerts.evidence_sentences import is_common
+from investigations.graph.edges import parties
+from investigations.graph.history_queries import history_queries, moves_money
 from investigations.sources import current_sources
 from scoring.events.benign import benign_ids
 
@@ -45,14 +47,36 @@ def related_events(seqs: Collection[int]) -> RelatedEvents:
         )
 
 
+def following_payments(seqs: Collection[int]) -> list[int]:
+    """For each event among these rows, the seq of its party's next payment within a day. It reads the history."""
+    if not (seqs and current_sources().has_events):
+        return []
+    with history_queries() as queries:
+        rows = queries.not_voided(queries.rows_of(seqs))
+        events = rows[~moves_money(queries, rows)][-MOST_PARTIES:]
+        return list(queries.history.seqs[as_payments(queries, events)].tolist())
+
+
+def as_payments(queries: HistoryQueries, rows: Ints) -> Ints:
+    """The rows, with each event's place taken by its party's next payment within a day, if there is one."""
+    paying = [link.name for link in queries.history.schema.money_links if link.role == "payer"]
+    has_amount = moves_money(queries, rows)
+    events, found = rows[~has_amount], [rows[has_amount]]
+    for time, party in zip(
+        queries.history.times[events].tolist(), parties(queries, events, "payer").tolist(), strict=True
+    ):
+        found.append(queries.rows(party, paying).between(time, time + LEAD_UP).oldest(1))
+    return np.concatenate(found)
+
+
 def _events_of_parties(queries: HistoryQueries, rows: list[int]) -> tuple[set[int], set[int]]:
     """Those that are close to a row of the same party or the last before it, and all that were read."""
     schema, times = queries.history.schema, queries.history.times
     acting = [link.name for link in schema.links if link.role == "payer" and link not in schema.money_links]
     ends = [place for place, link in enumerate(schema.links) if link.role != "identifier" and not link.near]
     own_times = defaultdict(list)
-    for row, parties in zip(rows, queries.entities(np.array(rows, np.int64), ends).tolist(), strict=True):
-        for party in set(parties) - {NO_ENTITY}:
+    for row, named in zip(rows, queries.entities(np.array(rows, np.int64), ends).tolist(), strict=True):
+        for party in set(named) - {NO_ENTITY}:
             own_times[party].append(int(times[row]))
     lead_up, read = set[int](), set[int]()
     for party, own in list(own_times.items())[-MOST_PARTIES:]:
@@ -78,4 +102,5 @@ def _on_shared_identifiers(queries: HistoryQueries, rows: list[int], benign: Col
             users[identifier].update(set(paying) - {NO_ENTITY})
             uses[identifier].append(row)
     shared = (each for each in users if len(users[each]) > 1 and each not in benign and not queries.is_hub(each))
-    return {row for identifier in shared for row in uses[identifier]}
+    own = (each for each in shared if not is_common(len(uses[each]), queries.count(each) - len(uses[each])))
+    return {row for identifier in own for row in uses[identifier]}

@@ -28,6 +28,12 @@ def row_noun(row: Transaction) -> str:
 
 
 @register.filter
+def of_source(row: Transaction) -> str:
+    """What follows a row's id, once there are several sources."""
+    return f" of “{name}”" if (name := current_sources()[row.source_id].label) else ""
+
+
+@register.filter
 def age(since: datetime) -> str:
     minutes = int((timezone.now() - since).total_seconds() // 60)
     if minutes < 1:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from datetime import datetime
 from itertools import chain
 
 from django.db import transaction
@@ -19,6 +20,7 @@ from investigations.alerts.members import CULPRITS, INNOCENT, Membership, hubs_a
 from investigations.errors import StaleError
 from investigations.graph.history_queries import history_queries
 from investigations.models import UPHELD, Alert, Decision, Policy, Verdict
+from investigations.related_events import as_payments
 from investigations.transactions import TransactionRow, load_rows
 from scoring.decisions.list_spellings import spelling_keys
 from scoring.decisions.lists import MOST_AT_ONCE, active_entries, add_to_list
@@ -54,12 +56,14 @@ def block_offer(decision: Decision) -> BlockOffer:
     membership, roles = Membership(decision.alert), dict(decision.roles.values_list("entity", "role"))
     covered = set(decision.covered_seqs())
     fraud = [row for row in membership.rows if row.seq in covered]
-    accused = membership.by_entity("payer", fraud).keys() | membership.by_entity("payee", fraud).keys()
+    accused = membership.by_entity("payee", fraud) | membership.by_entity("payer", fraud)
     events = membership.by_entity("payer", membership.related_events)
-    with_events = [*fraud, *(event for entity in accused for event in events.get(entity, ()))]
-    identifiers = membership.by_entity("identifier", sorted(with_events, key=lambda row: (row.time, row.seq)))
+    first_fraud = {entity: rows[0].time for entity, rows in membership.by_entity("identifier", fraud).items()}
+    for party, rows in accused.items():
+        for entity in membership.by_entity("identifier", events.get(party, ())):
+            first_fraud[entity] = min(first_fraud.get(entity, rows[0].time), rows[0].time)
     all_uses = membership.by_entity("identifier", [*membership.rows, *membership.related_events])
-    uses = {entity: all_uses[entity] for entity in identifiers if entity not in membership.members}
+    uses = {entity: all_uses[entity] for entity in first_fraud if entity not in membership.members}
     for entity in accused:
         if roles.get(entity) in CULPRITS:
             uses[entity] = [
@@ -79,7 +83,7 @@ def block_offer(decision: Decision) -> BlockOffer:
     withheld = hubs_and_benign(uses) | {entity for entity in uses if listed.get(entity) == ListEntry.Kind.ALLOW}
     offered, candidates = uses.keys() - withheld - listed.keys(), []
     culprits = {entity for entity, role in roles.items() if role in CULPRITS}
-    fraud_on = {entity: identifiers[entity] for entity in offered - membership.members}
+    fraud_on = {entity: first_fraud[entity] for entity in offered - membership.members}
     honest_first = _in_honest_use_first(fraud_on, keys, culprits, membership.schema)
     for entity, party in named_parties(offered).items():
         here, payers = len(uses[entity]), membership.by_entity("payer", uses[entity])
@@ -94,14 +98,17 @@ def block_offer(decision: Decision) -> BlockOffer:
 
 
 def _in_honest_use_first(
-    fraud: Mapping[int, list[TransactionRow]], keys: Mapping[int, int], culprits: set[int], schema: Schema
+    first_fraud: Mapping[int, datetime], keys: Mapping[int, int], culprits: set[int], schema: Schema
 ) -> set[int]:
-    """Of identifiers, each with its fraud in time order, those that someone other than a culprit had used honestly."""
+    """Of identifiers, each with the time of its first fraud, those that others than culprits had used honestly before.
+
+    Hardly any event has a label, so one is judged by the payment that followed it.
+    """
     earlier = {}
     with history_queries() as queries:
-        for entity, rows in fraud.items():
-            before = queries.rows(keys[entity]).between(None, to_micros(rows[0].time))
-            earlier[entity] = queries.history.seqs[before.oldest(OLDEST_USES)].tolist()
+        for entity, time in first_fraud.items():
+            before = queries.rows(keys[entity]).between(None, to_micros(time))
+            earlier[entity] = queries.history.seqs[as_payments(queries, before.oldest(OLDEST_USES))].tolist()
     honest = {
         row.seq
         for row in load_rows(chain.from_iterable(earlier.values()))

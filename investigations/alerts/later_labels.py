@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from graphml.clock import to_datetime, to_micros
 from investigations.models import DecidedTransaction, Decision
-from investigations.sources import current_sources
+from investigations.sources import RowSource, current_sources
 from scoring.db.bulk_sql import among
 from scoring.events.facts import stored_facts, with_namesakes
 from scoring.events.precedence import prevailing, statements
@@ -24,8 +24,12 @@ class LaterLabel:
     label: str
     known_at: datetime
     source: str
-    row_source: str  # the name of its row's source
+    row_source: RowSource
     overrides: bool  # false for a label of legitimate that is dated before the verdict
+
+    @property
+    def noun(self) -> str:
+        return self.row_source.noun
 
 
 def later_labels(decision: Decision) -> list[LaterLabel]:
@@ -47,7 +51,7 @@ def later_labels(decision: Decision) -> list[LaterLabel]:
     differing = differing.sort("known_at", "transaction_id", descending=[True, False])
     columns = differing.select("transaction_id", "value", "known_at", "source", overrides=holds)
     return [
-        LaterLabel(seq, ids[seq][0], label, to_datetime(known_at), source, sources[ids[seq][1]].name, overrides)
+        LaterLabel(seq, ids[seq][0], label, to_datetime(known_at), source, sources[ids[seq][1]], overrides)
         for seq, label, known_at, source, overrides in columns.iter_rows()
         if seq in ids
     ]

@@ -21,6 +21,7 @@ from investigations.models import UPHELD, Alert, DecidedRole, Decision, RingPart
 from investigations.related_events import related_events
 from investigations.transactions import TransactionRow, current_schema, load_rows
 from scoring.events.benign import benign_ids
+from scoring.models import Result
 
 CULPRITS = (MemberRole.ORGANISER, MemberRole.MULE)
 INNOCENT = (MemberRole.VICTIM, MemberRole.BYSTANDER)
@@ -155,7 +156,7 @@ class Membership:
         if not innocent:
             return set()
         tied = {row.seq for entity, role in roles.items() if role in CULPRITS for row in self.received.get(entity, ())}
-        uses = self.by_entity("identifier")
+        uses = self._uses_with_borrowed()
         shared = {entity: rows for entity, rows in uses.items() if len(self.by_entity("payer", rows)) > 1}
         ties = {entity: shared[entity] for entity in shared.keys() - hubs_and_benign(shared)}
         habitual = self._habitual_uses(ties, innocent)
@@ -167,6 +168,19 @@ class Membership:
             by_score = len(apart) == len(self.paid[entity]) and roles[entity] == MemberRole.VICTIM
             own.update(row.seq for row in apart if not (by_score and row.raises))
         return own
+
+    def _uses_with_borrowed(self) -> dict[int, list[TransactionRow]]:
+        """By identifier. A payment also counts as made with those of its payer's last event, as it does in a ring."""
+        uses, last_events = defaultdict(list), dict[int, TransactionRow]()
+        own = {row.seq for row in self.rows}
+        for row in sorted([*self.rows, *self.related_events], key=lambda row: (row.time, row.seq)):
+            payers = row.entities_in(self.schema.links, "payer")
+            lenders = [] if row.is_event else [last_events[payer] for payer in payers if payer in last_events]
+            if row.is_event and row.result != Result.DECLINED:
+                last_events |= dict.fromkeys(payers, row)
+            for entity in self.by_entity("identifier", [row, *lenders]) if row.seq in own else ():
+                uses[entity].append(row)
+        return dict(uses)
 
     def _habitual_uses(self, ties: Mapping[int, list[TransactionRow]], payers: Collection[int]) -> set[tuple[int, int]]:
         """Each identifier and seq where one of the payers, with a low score, uses what it had before the others did."""

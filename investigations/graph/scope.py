@@ -7,7 +7,7 @@ from django.shortcuts import get_object_or_404
 
 from investigations.graph.params import Scope
 from investigations.models import Alert, AlertItem, Case, Ring, RingMember
-from investigations.related_events import related_events
+from investigations.related_events import following_payments, related_events
 from scoring.events.labels import casework_fraud
 from scoring.models import Entity, Transaction
 from scoring.serving.batch import newest_scores
@@ -22,7 +22,7 @@ class ResolvedScope:
     entity: int | None = None  # the one that it is about
     alerts: list[Alert] = field(default_factory=list)
     rings: list[int] = field(default_factory=list)
-    to_review: list[int] = field(default_factory=list)  # with the events that led up to them
+    to_review: list[int] = field(default_factory=list)  # with what led up to them, or followed an event
 
 
 def resolve_scope(scope: Scope) -> ResolvedScope:
@@ -46,9 +46,9 @@ def resolve_scope(scope: Scope) -> ResolvedScope:
     if scope.seqs is not None:
         resolved.seqs = list(scope.seqs)
     elif resolved.seqs and not scope.transaction:
-        events = related_events(resolved.seqs)
-        resolved.seqs += events.seqs
-        resolved.to_review += events.lead_up if resolved.to_review else ()
+        events, payments = related_events(resolved.seqs), following_payments(resolved.seqs)
+        resolved.seqs += [*events.seqs, *payments]
+        resolved.to_review += [*events.lead_up, *payments] if resolved.to_review else []
     return resolved
 
 

@@ -1,9 +1,11 @@
 import csv
 import io
 
+from investigations.alert_generation.context import read_alert_context
 from investigations.alerts.block_offer import block_offer
 from investigations.alerts.detail import evidence_of, members_of
-from investigations.alerts.members import Membership
+from investigations.alerts.manual_alerts import open_alert_on_rows
+from investigations.alerts.members import CoverageChoices, Membership
 from investigations.graph.exports import export_links, export_transactions
 from investigations.graph.params import GraphParams, TableParams
 from investigations.graph.render import render_graph
@@ -12,6 +14,7 @@ from investigations.models import AlertItem
 from investigations.queues.overview import overview
 from investigations.queues.pipeline_status import pipeline_status
 from investigations.rings.job import update_stored_rings
+from investigations.transactions import load_rows
 from scoring.events.amendments import TAKEN_BACK, amend
 from scoring.events.log import locked_log
 from scoring.models import LABEL, Fact, FeedEvent, ScoringCursor, TrainedModel
@@ -85,8 +88,30 @@ def test_a_device_that_only_sign_ins_share_is_drawn_told_and_offered_for_blockin
     assert {"phone-ann", "new-ann"}.intersection(names.values()) == {"new-ann"}
     assert "3 users share device rig in 3 sign-in events." in evidence_of(Membership(alert))
     decision = takeover.decide(alert)
-    assert {each.party.name: each.suggested for each in block_offer(decision).candidates}["rig"]
+    assert {each.party.name: each.here for each in block_offer(decision).candidates}["rig"] == 3
     assert not Fact.objects.filter(name=LABEL, transaction__source__name=SIGN_INS).exists()
+
+
+def test_a_victims_payment_after_a_sign_in_from_the_rings_device_is_no_own_purchase(takeover, desk):
+    files.store_sign_ins(desk.folder, files.sign_in("home", at(0, 200), "ann", "phone-ann"))
+    store_orders(desk.folder, files.order("own", at(0, 210), "ann"))
+    stolen = {(ORDERS, "1"), (TRANSFERS, "1"), (ORDERS, "2")}
+    rows = load_rows(row(*each).seq for each in [*stolen, (ORDERS, "own")])
+    alert = open_alert_on_rows(desk.ana, rows, read_alert_context([each.seq for each in rows]), "A complaint")
+    victims = CoverageChoices(roles={entity_of("ann"): "victim", entity_of("ben"): "victim"})
+    assert {
+        (each.source.name, each.external_id) for each in Membership(alert).coverage("fraud", victims).covered
+    } == stolen
+    offer = block_offer(takeover.decide(alert, roles=victims.roles))
+    assert {each.party.name for each in offer.candidates if each.suggested} == {"rig", "192.0.2.7"}
+
+
+def test_an_earlier_sign_in_is_honest_use_only_if_an_honest_payment_followed(takeover, desk):
+    files.store_sign_ins(desk.folder, files.sign_in("probe", at(-3), "dee", "rig", "192.0.2.7"))
+    files.store_sign_ins(desk.folder, files.sign_in("neighbour", at(-3), "eve", "laptop", "192.0.2.7"))
+    store_orders(desk.folder, files.order("honest", at(-3, 5), "eve"))
+    offer = block_offer(takeover.decide(takeover.anns_alert()))
+    assert {each.party.name: each.honest_first for each in offer.candidates} == {"rig": False, "192.0.2.7": True}
 
 
 def test_an_alert_on_an_event_has_no_money_and_its_verdict_labels_that_event_alone(takeover, desk):
@@ -95,7 +120,8 @@ def test_an_alert_on_an_event_has_no_money_and_its_verdict_labels_that_event_alo
     assert evidence_of(Membership(alert)) == ["1 sign-in event to review, made on 1 March 2019."]
     (ann,) = members_of(Membership(alert))
     assert (ann.payments, ann.paid, ann.events) == (0, 0, 1)
-    assert {edge["kind"] for edge in render_graph(desk.ana, GraphParams(alert=alert.pk))["edges"]} == {"uses"}
+    shown = TransactionTable(desk.ana, TableParams(alert=alert.pk))[:]
+    assert [(entry.source, entry.standing) for entry in shown] == [(ORDERS, "context"), (SIGN_INS, "fresh")]
     takeover.decide(alert)
     assert [fact.transaction for fact in Fact.objects.filter(name=LABEL)] == [row(SIGN_INS, "1")]
     published = FeedEvent.objects.get(kind="verdict").data

@@ -118,7 +118,7 @@ class TimelineEventSerializer(s.Serializer[Any]):
 class LaterLabelSerializer(s.Serializer[Any]):
     seq = s.IntegerField()
     id = s.CharField()
-    source = s.CharField(source="row_source")  # type: ignore[assignment]
+    source = s.CharField(source="row_source.name")  # type: ignore[assignment]
     value = s.CharField(source="label")
     known_at = s.DateTimeField()
     origin = s.CharField(source="source")

@@ -70,10 +70,12 @@ class EventCheck:
             is_known = any(token.value.first <= day <= token.value.last for day in days) or self.records.mention(token)
             if token.value.form != "relative" and not is_known:
                 yield Finding(token, f"These events took place {humanize.period(min(days), max(days))}.")
+        # A list may hold a name that passes for a word or a number, and so wasn't read as a party.
+        most = self.events if of_kind(tokens, "and logged") else events
         for token in of_kind(tokens, "number"):
             counts_events = self._nouns.match(text, token.end + 1) and not token.value.hedge
-            if counts_events and token.value.value > len(events) and not of_kind(tokens, "logged"):
-                yield Finding(token, f"The evidence has {count_rows(events) if events else 'none'}.")
+            if counts_events and token.value.value > len(most):
+                yield Finding(token, f"The evidence has {count_rows(most)}.")
 
     def _unknown_amounts(self, tokens: Tokens) -> Iterator[Token]:
         """A sum may be of any transactions, so it is passed if there are some."""
@@ -90,10 +92,12 @@ class EventCheck:
 
     @staticmethod
     def _with_parties(rows: list[ActivityRow], tokens: Tokens) -> list[ActivityRow]:
-        """Those with one of the named parties of each type."""
-        by_type: dict[str, set[Party]] = {}
-        for party in (party for token in of_kind(tokens, "party") for party in token.value):
-            by_type.setdefault(party.type, set()).add(party)
+        """Those with one of the named parties of each type. A name that may mean several types joins them."""
+        groups: list[set[Party]] = []
+        for token in of_kind(tokens, "party"):
+            types = {party.type for party in token.value}
+            alike = [group for group in groups if any(party.type in types for party in group)]
+            groups = [*(group for group in groups if group not in alike), set(token.value).union(*alike)]
         known = {party.type for row in rows for party in row.parties.values()}
-        wanted = [parties for kind, parties in by_type.items() if kind in known]
-        return [row for row in rows if not any(parties.isdisjoint(row.parties.values()) for parties in wanted)]
+        wanted = [group for group in groups if any(party.type in known for party in group)]
+        return [row for row in rows if not any(group.isdisjoint(row.parties.values()) for group in wanted)]

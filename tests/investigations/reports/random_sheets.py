@@ -83,6 +83,26 @@ def random_sheet(seed, size=None, people=None):
     )
 
 
+def with_events(sheet, seed):
+    """Its payers also sign in. Some of those rows are reported, at times with no transaction left."""
+    random, name, events = Random(seed), list(NAMES.values())[seed % len(NAMES)], []
+    for seq in range(1001, 1001 + random.choice([1, 3, 8, 60])):
+        row, n = random.choice(sheet.transactions), random.randrange(random.choice([1, 4, 30]))
+        used = [Party(90_000 + n, "browser", name("browser", 50 + n)), *row.identifiers[: random.randrange(2)]]
+        time = row.time - timedelta(minutes=random.choice([0, 10, 900, 20_000]))
+        event = entry(seq, time, row.payer, None, "0", None, random.random() < 0.8, used)
+        id, kind = random.choice([row.id, f"e-{seq}", str(seq)]), random.choice(["", "password reset", "payment"])
+        events.append(replace(event, id=id, source_id=2, noun="sign-in event", kind=kind))
+    events.sort(key=lambda event: (event.time, event.seq))
+    if random.random() < 0.25:
+        present = {party for event in events for party in event.parties.values()}
+        members = {name: [m for m in getattr(sheet, name) if m.party in present] for name in ("subjects", "victims")}
+        return sheet.reporting(events, look_back=None, blocks=[], live_decisions={}, **members)
+    reported = random.randrange(len(events))
+    related = [event for event in events[reported:] if event.payer]
+    return sheet.model_copy(update={"events": events[:reported], "related_events": related})
+
+
 def _review(random, alert):
     verdict = random.choice(["fraud", "suspicious", "inconclusive", "legitimate", ""])
     return Review(

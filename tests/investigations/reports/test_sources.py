@@ -4,6 +4,8 @@ import io
 import pytest
 
 from investigations.cases.actions import open_case
+from investigations.reports.composer import compose
+from investigations.reports.composer.verifier import Verifier
 from investigations.reports.contents import Contents
 from investigations.reports.exports.actions import export_file
 from investigations.reports.fact_check import check
@@ -11,6 +13,7 @@ from investigations.reports.narrative_text import Narrative
 from investigations.rings.job import update_stored_rings
 from tests.investigations.reports import fincen_rules
 from tests.investigations.reports.filer import approved, drafted, edit_form
+from tests.investigations.reports.random_sheets import random_sheet, with_events
 from tests.investigations.reports.test_exports import pdf_text
 from tests.investigations.three_sources import ORDERS, SIGN_INS, TRANSFERS, alert_of, flag, score
 
@@ -29,7 +32,6 @@ def statuses(contents):
 @pytest.mark.slow
 def test_a_report_tells_of_events_as_events_and_counts_no_money_for_them(takeover, desk):
     report = approved(desk, edit_form(desk, drafted(desk, takeover.whole_case()), EURO_RATE))
-    print(report.narrative, statuses(Contents(report)))
     told = statuses(Contents(report))
     for sentence in [
         "It also covers one sign-in event on 1 March 2019, in which no money moved.",
@@ -56,7 +58,6 @@ def test_a_report_tells_of_events_as_events_and_counts_no_money_for_them(takeove
 @pytest.mark.slow
 def test_a_report_on_events_alone_is_filed_with_no_amount(takeover, desk):
     report = approved(desk, drafted(desk, takeover.case_of_one_sign_in()))
-    print(report.narrative, statuses(Contents(report)))
     assert "It covers one sign-in event on 2 March 2019, in which no money moved." in report.narrative
     assert "contradicted" not in statuses(Contents(report)).values()
     assert not Contents(report).checked.missing
@@ -97,3 +98,11 @@ def test_a_report_holds_a_row_without_its_namesakes_in_other_sources(takeover, d
     case = open_case(desk.ana, flag(SIGN_INS, "1"))
     takeover.decide(alert_of(SIGN_INS, "1"))
     assert [event.id for event in Contents(approved(desk, drafted(desk, case))).sheet.events] == ["1"]
+
+
+@pytest.mark.parametrize("seed", range(60, 78))
+def test_no_composed_sentence_on_a_sheet_with_events_is_contradicted(seed):
+    sheet = with_events(random_sheet(seed, size=[2, 5, 15][seed % 3]), seed)
+    checked = Verifier(sheet).check(compose(sheet))
+    assert [(each.text, each.problems) for each in checked.contradicted] == []
+    assert [each.message for each in checked.missing if each.kind != "reason"] == []
