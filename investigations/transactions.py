@@ -8,13 +8,13 @@ from decimal import Decimal
 from django.db.models import Exists, OuterRef
 
 from graphml.data.cards import display_value
-from graphml.history.schema import Link, Role, Schema
+from graphml.history.schema import Link, Role
 from investigations.models import LIST_SOURCES, WORKED, Alert, AlertItem, Trigger, TriggeredTransaction
 from investigations.sources import RowSource, current_sources
 from scoring.db.bulk_sql import among
 from scoring.events.labels import casework_labels
 from scoring.models import Result, Score, Transaction
-from scoring.sources.mappings import installation_schema, mappings_by_source
+from scoring.sources.mappings import mappings_by_source
 from scoring.typologies import LAUNDERING
 
 
@@ -90,10 +90,6 @@ _COLUMNS = (
 )
 
 
-def current_schema() -> Schema:
-    return installation_schema()
-
-
 def worked_among(alert_ids: Iterable[int]) -> set[int]:
     """The open alerts that someone has a use for. No change of score or threshold takes these away."""
     alerts = Alert.objects.filter(WORKED, pk__in=among(alert_ids)).values_list("pk", "state")
@@ -120,7 +116,10 @@ def load_rows(seqs: Iterable[int]) -> list[TransactionRow]:
     is_outside = Exists(Trigger.objects.filter(alert=OuterRef("alert_item__alert")))
     found = Transaction.with_voided.filter(seq__in=among(wanted)).values_list("source", *_COLUMNS, is_outside)
     sources = current_sources() if wanted else {}
-    rows = {values[0]: TransactionRow(*values, source=sources[source]) for source, *values in found}
+    rows: dict[int, TransactionRow] = {}
+    for source, seq, *values in found:
+        rows[seq] = TransactionRow(seq, *values)
+        rows[seq].source = sources[source]
     for seq, kind in _kinds([seq for seq, row in rows.items() if row.is_event]):
         rows[seq].kind = kind
     scores = Score.objects.filter(transaction_id__in=among(wanted)).values_list("pk", "transaction_id", "probability")

@@ -70,7 +70,7 @@ class History(IndexedLog):
         """Who acts on each row: its entity on its source's `party_link`, or NO_ENTITY."""
         if not self.schema.links:
             return np.full(len(rows), NO_ENTITY)
-        return self.entities[rows, self._by_source[self.sources[rows], PARTY_LINK]]
+        return np.asarray(self.entities[rows, self._by_source[self.sources[rows], PARTY_LINK]])
 
     def states(self, targets: Ints, channel: int, known_by: int) -> Ints:
         """GOOD, BAD or UNKNOWN for each row or entity, on any channel."""

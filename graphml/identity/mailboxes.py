@@ -1,6 +1,7 @@
 """The mailbox that an e-mail address delivers to."""
 
 import re
+from collections.abc import Mapping
 
 _ALIASES = {
     "gmail.com": ("googlemail.com",),
@@ -10,7 +11,7 @@ _ALIASES = {
 }
 _MAIN_DOMAIN = {alias: domain for domain, aliases in _ALIASES.items() for alias in aliases}
 # Elsewhere, kim.lee and kimlee are two people.
-_IGNORED = {
+_IGNORED: dict[str, Mapping[int, int | None]] = {
     "gmail.com": str.maketrans("", "", "."),
     "proton.me": str.maketrans("", "", ".-_"),
     "yandex.ru": str.maketrans("-", "."),

@@ -15,10 +15,11 @@ from investigations.cases.closed_cases import reopen_cases_of
 from investigations.models import Alert, AlertItem, Ring, RingEvent, RingMember, SplitShare
 from investigations.rings.changeset import Changeset
 from investigations.rings.timeline import last_decided_by_ring
-from investigations.transactions import TransactionRow, current_schema, load_rows, worked_among
+from investigations.transactions import TransactionRow, load_rows, worked_among
 from scoring.db.bulk_sql import among
 from scoring.models import Result
 from scoring.serving.answers import held_among
+from scoring.sources.mappings import installation_schema
 
 OPEN, DECIDED, WITHDRAWN = Alert.State.OPEN, Alert.State.DECIDED, Alert.State.WITHDRAWN
 
@@ -27,7 +28,7 @@ def group_into_alerts(
     changeset: Changeset, changed_rings: Collection[int], moved: Collection[int], hot: HotPayees
 ) -> tuple[set[int], set[int]]:
     """`moved` holds the transactions whose ring changed. Returns those that it read, and the alerts to update."""
-    schema = current_schema()
+    schema = installation_schema()
     seqs = {*changeset.affected, *moved}
     rings = {*changed_rings, *RingMember.objects.filter(pk__in=among(seqs)).values_list("ring", flat=True)}
     unfiled, decided_to = read_members(rings)

@@ -18,7 +18,6 @@ from investigations.queues.routing import route_alerts
 from investigations.sources import count_rows
 from investigations.transactions import (
     TransactionRow,
-    current_schema,
     load_rows,
     seqs_in_alerts,
     worked_among,
@@ -26,6 +25,7 @@ from investigations.transactions import (
 from scoring.db.bulk_sql import among, update_each
 from scoring.decisions.amount_limit import over_limit_among
 from scoring.priorities import Priority
+from scoring.sources.mappings import installation_schema
 
 MOST_NEARBY = 200
 
@@ -45,7 +45,7 @@ def update_priorities(ids: Iterable[int], context: AlertContext) -> int:
     open_ids = [alert.pk for alert in alerts]
     members = RingMember.objects.filter(ring__in=among(alert.ring_id for alert in alerts if alert.ring_id))
     loaded = load_rows([*seqs_in_alerts(open_ids), *members.values_list("pk", flat=True)])
-    entries = {entry.seq: entry for entry in to_activity_rows(loaded, current_schema())}
+    entries = {entry.seq: entry for entry in to_activity_rows(loaded, installation_schema())}
     in_alert: dict[int | None, list[TransactionRow]] = defaultdict(list)
     in_ring: dict[int | None, list[TransactionRow]] = defaultdict(list)
     for row in loaded:
@@ -131,7 +131,7 @@ def recount_closed(ids: Collection[int], context: AlertContext) -> None:
     counted, summarised, reviewed_again = _closed_seqs(alerts)
     wanted = set[int]().union(*counted.values(), *summarised.values())
     rows = {row.seq: row for row in load_rows(wanted) if not row.voided}
-    entries = {entry.seq: entry for entry in to_activity_rows(list(rows.values()), current_schema())}
+    entries = {entry.seq: entry for entry in to_activity_rows(list(rows.values()), installation_schema())}
     changes, over_limit = {}, over_limit_among(rows)
     for alert in alerts:
         seqs = sorted((summarised[alert.pk] | counted[alert.pk]) & rows.keys())

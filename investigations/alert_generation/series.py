@@ -8,8 +8,9 @@ from django.db.models.functions import Coalesce
 from investigations.alert_generation.grouping import add_to_alerts, close_emptied, open_alerts_on
 from investigations.alert_generation.subjects import AlertSubject, entity_subject
 from investigations.models import Alert, TriggeredTransaction
-from investigations.transactions import TransactionRow, current_schema, load_rows, seqs_in_alerts, worked_among
+from investigations.transactions import TransactionRow, load_rows, seqs_in_alerts, worked_among
 from scoring.db.bulk_sql import among
+from scoring.sources.mappings import installation_schema
 from scoring.typologies import LAUNDERING
 
 Series = tuple[int, int]  # the trigger and the party
@@ -26,7 +27,7 @@ def join_series(alerts: Collection[int]) -> set[int]:
         return set()
     rows = {row.seq: row for row in load_rows(seq for seqs in found.values() for seq in seqs)}
     holders = Alert.objects.in_bulk({row.alert_id for row in rows.values()})
-    schema, homes = current_schema(), defaultdict[int, list[AlertSubject]](list)
+    schema, homes = installation_schema(), defaultdict[int, list[AlertSubject]](list)
     for (_, party), seqs in sorted(found.items()):
         members = [rows[seq] for seq in seqs]
         rings = sorted({row.ring_id for row in members if row.ring_id})

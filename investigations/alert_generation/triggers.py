@@ -17,12 +17,12 @@ from investigations.models import Alert, AlertItem, Policy, Trigger, TriggeredTr
 from investigations.transactions import (
     TransactionRow,
     alerts_containing,
-    current_schema,
     load_rows,
     seqs_in_alerts,
     worked_among,
 )
 from scoring.db.bulk_sql import among, in_chunks
+from scoring.sources.mappings import installation_schema
 from scoring.typologies import LAUNDERING
 
 OPEN = Alert.State.OPEN
@@ -93,7 +93,7 @@ def record_hits(trigger: Trigger, seqs: Collection[int], schema: Schema) -> list
 
 def file_hits(trigger: Trigger, seqs: Collection[int]) -> set[int]:
     """Put each in its ring's alert, or else in that of the trigger's entity, of its burst or of its payer."""
-    schema = current_schema()
+    schema = installation_schema()
     hit = [row for row in record_hits(trigger, seqs, schema) if row.is_fresh]
     if not hit:
         return set()

@@ -59,8 +59,8 @@ def block_offer(decision: Decision) -> BlockOffer:
     accused = membership.by_entity("payee", fraud) | membership.by_entity("payer", fraud)
     events = membership.by_entity("payer", membership.related_events)
     first_fraud = {entity: rows[0].time for entity, rows in membership.by_entity("identifier", fraud).items()}
-    for party, rows in accused.items():
-        for entity in membership.by_entity("identifier", events.get(party, ())):
+    for account, rows in accused.items():
+        for entity in membership.by_entity("identifier", events.get(account, ())):
             first_fraud[entity] = min(first_fraud.get(entity, rows[0].time), rows[0].time)
     all_uses = membership.by_entity("identifier", [*membership.rows, *membership.related_events])
     uses = {entity: all_uses[entity] for entity in first_fraud if entity not in membership.members}

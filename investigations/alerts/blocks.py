@@ -11,9 +11,9 @@ from accounts import audit
 from accounts.models import User
 from investigations.alerts.members import CULPRITS
 from investigations.models import DecidedRole, DecidedTransaction, Decision, Verdict
-from investigations.transactions import current_schema
 from scoring.db.bulk_sql import among
 from scoring.decisions.lists import active_entries, remove_from_list
+from scoring.sources.mappings import installation_schema
 
 
 def block_reason(decision: Decision) -> str:
@@ -44,7 +44,7 @@ def _standing_verdicts_on(entities: Collection[int]) -> dict[int, int]:
     culprits = DecidedRole.objects.filter(entity__in=among(entities), role__in=CULPRITS, **stands)
     found = set(culprits.values_list("entity", "decision"))
     covered = DecidedTransaction.objects.filter(covered=True, transaction__voided=False, **stands)
-    for link in current_schema().written_links:
+    for link in installation_schema().written_links:
         if link.role == "identifier":
             uses = covered.annotate(used=Cast(KeyTextTransform(link.name, "transaction__entities"), BigIntegerField()))
             found.update(uses.filter(used__in=among(entities)).values_list("used", "decision"))

@@ -18,8 +18,9 @@ from investigations.cases.actions import open_case
 from investigations.errors import StaleError
 from investigations.graph.history_queries import newest_seqs
 from investigations.models import UPHELD, Alert, AlertItem, Case, Policy
-from investigations.transactions import TransactionRow, alerts_containing, current_schema, load_rows, seqs_in_alerts
+from investigations.transactions import TransactionRow, alerts_containing, load_rows, seqs_in_alerts
 from scoring.models import FIRST_SOURCE, Entity, Transaction
+from scoring.sources.mappings import installation_schema
 from scoring.typed_text import checked_text
 
 OPEN = Alert.State.OPEN
@@ -105,7 +106,7 @@ def _on_transaction(row: TransactionRow) -> tuple[Alert, Sequence[TransactionRow
     if row.alert_id and (row.alert_state == OPEN or row.verdict in UPHELD):
         return Alert.objects.get(pk=row.alert_id), []
     subject = (
-        AlertSubject(Alert.Kind.RING, ring_id=row.ring_id) if row.ring_id else plain_subject(row, current_schema())
+        AlertSubject(Alert.Kind.RING, ring_id=row.ring_id) if row.ring_id else plain_subject(row, installation_schema())
     )
     return open_alerts_on([subject]).get(subject) or Alert.objects.create(**subject._asdict()), [row]
 
@@ -123,5 +124,5 @@ def _on_entity(entity: Entity, rows: Sequence[TransactionRow]) -> tuple[Alert, S
     holders = [row.alert_id for row in open_last if row.alert_id]
     if holders and not work:
         return Alert.objects.get(pk=holders[-1]), []
-    subject = entity_subject(entity.pk, recent, current_schema())
+    subject = entity_subject(entity.pk, recent, installation_schema())
     return Alert.objects.create(**subject._asdict()), work

@@ -19,9 +19,10 @@ from investigations.activity import alert_rows
 from investigations.graph.history_queries import history_queries
 from investigations.models import UPHELD, Alert, DecidedRole, Decision, RingParty, Verdict
 from investigations.related_events import related_events
-from investigations.transactions import TransactionRow, current_schema, load_rows
+from investigations.transactions import TransactionRow, load_rows
 from scoring.events.benign import benign_ids
 from scoring.models import Result
+from scoring.sources.mappings import installation_schema
 
 CULPRITS = (MemberRole.ORGANISER, MemberRole.MULE)
 INNOCENT = (MemberRole.VICTIM, MemberRole.BYSTANDER)
@@ -64,7 +65,7 @@ class Membership:
     """An alert's transactions by their payers and payees."""
 
     def __init__(self, alert: Alert) -> None:
-        self.alert, self.schema = alert, current_schema()
+        self.alert, self.schema = alert, installation_schema()
         rows = alert_rows(alert)
         self.rows = [row for row in rows if not row.voided]
         self.taken_back = [row for row in rows if row.voided]

@@ -22,7 +22,7 @@ from investigations.alert_generation.subjects import AlertSubject, entity_subjec
 from investigations.alert_generation.triggers import record_hits
 from investigations.graph.history_queries import newest_seqs
 from investigations.models import LIST_SOURCES, UPHELD, Alert, AlertItem, Policy, Trigger
-from investigations.transactions import TransactionRow, alerts_containing, current_schema, load_rows, seqs_in_alerts
+from investigations.transactions import TransactionRow, alerts_containing, load_rows, seqs_in_alerts
 from scoring.decisions.list_patterns import parse_pattern
 from scoring.decisions.list_values import listable_value, refuse_other_case
 from scoring.errors import StaleError
@@ -30,6 +30,7 @@ from scoring.events.entities import store_entities
 from scoring.events.log import card_key, locked_log
 from scoring.models import FIRST_SOURCE, Entity, Transaction, source_pk
 from scoring.priorities import Priority
+from scoring.sources.mappings import installation_schema
 from scoring.sources.names import source_named
 from scoring.typed_text import checked_text
 
@@ -77,7 +78,7 @@ def bring_in_alert(actor: User | None, sent: OutsideAlert) -> tuple[Trigger, boo
         if entity and entity.pk is None:
             with audit.locked(), locked_log():
                 entity.pk = store_entities({entity.type: [entity.value]})[entity.type][entity.value]
-        schema, rows = current_schema(), load_rows(seqs)
+        schema, rows = installation_schema(), load_rows(seqs)
         rows = [row for row in rows if not row.voided and (named or row.time >= rows[-1].time - NEARBY)]
         if not (entity or rows):
             raise StaleError("The transactions were just taken back.")

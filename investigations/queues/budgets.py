@@ -10,7 +10,7 @@ from django.db.models import Avg, Count, Q, QuerySet
 from django.utils import timezone
 
 from investigations.models import QUEUE_ORDER, Alert, Queue
-from investigations.transactions import current_schema
+from scoring.sources.mappings import installation_schema
 
 LARGEST_BUDGET = 10_000
 SMALLEST_SAMPLED = 3
@@ -89,7 +89,7 @@ def ranking_candidates(queue: Queue) -> QuerySet[Alert]:
 
 def midnight() -> datetime:
     """The day is the wall clock's, in the mapping's time zone."""
-    now = timezone.now().astimezone(ZoneInfo(current_schema().timezone))
+    now = timezone.now().astimezone(ZoneInfo(installation_schema().timezone))
     return now.replace(hour=0, minute=0, second=0, microsecond=0, fold=0)
 
 

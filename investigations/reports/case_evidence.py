@@ -16,10 +16,11 @@ from investigations.reports.contents import Contents
 from investigations.reports.days import local_day
 from investigations.reports.evidence import REPORTED, Evidence, EvidenceMember, Extent, build_evidence
 from investigations.reports.presumed_roles import roles_from_the_past, with_presumed_roles
-from investigations.transactions import alerts_containing, current_schema, load_rows
+from investigations.transactions import alerts_containing, load_rows
 from scoring.db.bulk_sql import among, in_chunks
 from scoring.events.benign import benign_ids
 from scoring.models import Transaction
+from scoring.sources.mappings import installation_schema
 
 MEMBERS = ("subjects", "victims")
 
@@ -35,7 +36,7 @@ def collect_evidence(report: Report) -> Evidence:
 def _with_related_events(sheet: Evidence) -> Evidence:
     if sheet.is_retraction or not (seqs := related_events([entry.seq for entry in sheet.reported]).seqs):
         return sheet
-    return sheet.model_copy(update={"related_events": to_activity_rows(load_rows(seqs), current_schema())})
+    return sheet.model_copy(update={"related_events": to_activity_rows(load_rows(seqs), installation_schema())})
 
 
 def _widely_used(sheet: Evidence) -> list[int]:
@@ -117,7 +118,7 @@ def _as_they_are(sheet: Evidence, keys: set[RowKey]) -> list[ActivityRow]:
         seqs |= {(source, id): seq for source, id, seq in found if (source, id) in seqs}
     rows = load_rows(seqs.values()) if seqs else []
     return to_activity_rows(
-        rows, current_schema(), Alert.objects.filter(pk__in=among(alerts_containing(seqs.values())))
+        rows, installation_schema(), Alert.objects.filter(pk__in=among(alerts_containing(seqs.values())))
     )
 
 

@@ -5,9 +5,9 @@ from zoneinfo import ZoneInfo
 
 from django.utils import timezone
 
-from investigations.transactions import current_schema
+from scoring.sources.mappings import installation_schema
 
 
 def local_day(moment: datetime | None = None) -> date:
     """Today by default. A day ends in the mapping's time zone, on pages and in the API alike."""
-    return timezone.localdate(moment, ZoneInfo(current_schema().timezone))
+    return timezone.localdate(moment, ZoneInfo(installation_schema().timezone))

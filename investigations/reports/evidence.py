@@ -28,9 +28,8 @@ from investigations.alerts.alert_triggers import triggers_of
 from investigations.alerts.titles import alert_title
 from investigations.cases.queries import alerts_of
 from investigations.models import Alert, Case, DecidedRole, Decision, Ring, RingParty, Verdict
-from investigations.transactions import current_schema
 from investigations.typologies import suggested_typology
-from scoring.sources.mappings import current_mapping
+from scoring.sources.mappings import current_mapping, installation_schema
 from scoring.typed_text import checked_text
 from scoring.typologies import Typology
 
@@ -272,7 +271,7 @@ class Evidence(BaseModel, frozen=True):
 
 def build_evidence(case: Case) -> Evidence:
     """Transactions found legitimate, left out of a verdict or taken back are not reported."""
-    schema, alerts = current_schema(), list(alerts_of(case).select_related("ring", "top_score"))
+    schema, alerts = installation_schema(), list(alerts_of(case).select_related("ring", "top_score"))
     rows = {row.seq: row for alert in alerts if alert.verdict != Verdict.LEGITIMATE for row in alert_rows(alert)}
     entries = to_activity_rows(sorted(rows.values(), key=lambda row: (row.time, row.seq)), schema, alerts)
     entries = [entry for entry in entries if entry.standing in REPORTED]

@@ -8,9 +8,10 @@ from django.db.models import Q, QuerySet
 
 from investigations.activity import Party, to_activity_rows
 from investigations.models import Alert, Ring, RingEvent
-from investigations.transactions import current_schema, load_rows, seqs_in_alerts
+from investigations.transactions import load_rows, seqs_in_alerts
 from scoring.db.bulk_sql import among
 from scoring.models import Transaction
+from scoring.sources.mappings import installation_schema
 
 Kind = RingEvent.Kind
 
@@ -61,7 +62,9 @@ def changes_since_decision(alert: Alert) -> RingChanges | None:
         alert_item__alert=alert
     )
     known = {entity for by_link in old.values_list("entities", flat=True) for entity in by_link.values()}
-    used = dict.fromkeys(party for entry in to_activity_rows(new, current_schema()) for party in entry.parties.values())
+    used = dict.fromkeys(
+        party for entry in to_activity_rows(new, installation_schema()) for party in entry.parties.values()
+    )
     return RingChanges(
         since=earlier,
         transactions=[row.seq for row in new],

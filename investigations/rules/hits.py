@@ -7,8 +7,9 @@ from django.db.models import QuerySet
 
 from investigations.activity import ActivityRow, to_activity_rows
 from investigations.models import Alert, AlertItem
-from investigations.transactions import TransactionRow, current_schema, load_rows
+from investigations.transactions import TransactionRow, load_rows
 from scoring.models import ALERTING, FRAUD, LEGITIMATE, Rule, RuleHit, RuleState
+from scoring.sources.mappings import installation_schema
 
 
 class HitRow(NamedTuple):
@@ -36,7 +37,7 @@ def rule_alerts(rule: Rule) -> QuerySet[Alert]:
 def hit_rows(hits: Iterable[RuleHit]) -> list[HitRow]:
     versions = [(hit.transaction_id, hit.period.version.number) for hit in hits]
     rows = {row.seq: row for row in load_rows(seq for seq, _ in versions)}
-    entries = {entry.seq: entry for entry in to_activity_rows(list(rows.values()), current_schema())}
+    entries = {entry.seq: entry for entry in to_activity_rows(list(rows.values()), installation_schema())}
     return [HitRow(number, entries[seq], _finding(rows[seq]), rows[seq].alert_id) for seq, number in versions]
 
 

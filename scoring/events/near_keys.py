@@ -37,7 +37,7 @@ class Value(NamedTuple):
 
 def near_kinds_by_link(versions: Iterable[mappings.Mapping]) -> dict[Link, set[str]]:
     """The written links that have near links under any of these mappings, with their kinds."""
-    kinds = defaultdict(set)
+    kinds = defaultdict[Link, set[str]](set)
     for mapping in versions:
         for link in mapping.graph_schema.written_links:
             kinds[link].update(mapping.entities[link.key].near_kinds)

@@ -132,7 +132,9 @@ def _propose_subjects(proposal: Proposal, table: JoinedTable) -> dict[str, dict[
     for column in proposal.columns:
         names = {column_key(column.name).removeprefix(prefix) for prefix in ("", *prefixes)}
         detail = next((field for field in REPORT_FIELDS if column_key(field) in names), None)
-        for on in table.joined_on(column.name) if detail else ():
+        if detail is None:
+            continue
+        for on in table.joined_on(column.name):
             if "role" in proposal.keys["entities"].get(on, {}):
                 subjects.setdefault(on, {})[detail] = [column.name]
     return subjects
