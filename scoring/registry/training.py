@@ -8,7 +8,6 @@ from typing import Any
 
 from django.core.exceptions import PermissionDenied
 from django.db import DatabaseError
-from django.db.models import QuerySet
 from django.utils import timezone
 
 from accounts import audit
@@ -23,7 +22,6 @@ from jobs import cancellation
 from jobs.models import Job
 from jobs.queue import enqueue
 from jobs.runner import current_job, run_here
-from scoring.events.clock import newest_time_of
 from scoring.events.log import last_seq
 from scoring.models import LossCurves, SourceRef, TrainedModel, source_pk
 from scoring.registry import promotion, trained_models
@@ -71,20 +69,11 @@ def cancel_training(actor: User | None, created_at: datetime | None = None, sour
         return job
 
 
-def latest_training() -> Job | None:
-    """Of any source, the one that is under way or next in line, or else the last."""
-    return _latest(Job.objects.filter(kind="train"))
-
-
 def latest_training_of(source: SourceRef) -> Job | None:
-    trainings = Job.objects.filter(kind="train")
-    if name := source_details(source).get("source"):
-        return _latest(trainings.filter(params__source=name))
-    return _latest(trainings.exclude(params__has_key="source"))
-
-
-def _latest(trainings: QuerySet[Job]) -> Job | None:
-    trainings = trainings.select_related("actor").order_by("pk")
+    """The one that is under way or next in line, or else the last."""
+    trainings = Job.objects.filter(kind="train").select_related("actor").order_by("pk")
+    name = source_details(source).get("source")
+    trainings = trainings.filter(params__source=name) if name else trainings.exclude(params__has_key="source")
     return (
         trainings.filter(state=Job.State.RUNNING).first()
         or trainings.filter(state=Job.State.QUEUED).first()
@@ -144,8 +133,7 @@ def _train(job: Job, name: str, source: SourceRef, progress: Progress) -> Traine
     version, curves = required_version(source), _LossRecorder(job)
     mapping = mapping_of(version)
     with first_known(installation_schema(), source, mapped_features(version)) as (history, columns):
-        now = newest_time_of(source) or to_datetime(history.now())
-        cutoff, fit_until = history.cutoff, now - trained_models.RECENT
+        cutoff, fit_until = history.cutoff, to_datetime(history.now_of(mapping.source)) - trained_models.RECENT
         model = train_model(
             history,
             columns,
