@@ -19,7 +19,7 @@ from scoring.management.output import import_summary
 from scoring.models import Pull
 from scoring.sources.names import source_named, with_source
 from scoring.sources.pulls import actions
-from scoring.sources.pulls.job import run_pull
+from scoring.sources.pulls.job import in_turn, run_pull
 
 ON_ONE_PULL = {
     "pause": "run it no more, until it is resumed",
@@ -51,7 +51,7 @@ class Command(InstallationCommand):
             self.say("\n".join(map(_described, Pull.objects.all())) or "There is no pull. See: ringtrace pull add -h")
         elif step == "run":
             number = options["number"]
-            self.run(list(Pull.objects.filter(is_paused=False)) if number is None else [_numbered(number)])
+            self.run(list(in_turn(Pull.objects.filter(is_paused=False))) if number is None else [_numbered(number)])
         elif step == "remove":
             actions.remove_pull(None, pull := _numbered(options["number"]))
             self.say(f"Removed {pull}. The rows that it stored stay.")

@@ -68,6 +68,11 @@ class ColumnWatch:
         else:
             pull.columns, pull.changed_columns, pull.column_change = list(header), None, ""
 
+    def accept(self, header: list[str]) -> None:
+        """Follow an admin who accepted these columns during the run. A further change is still told."""
+        changed, self._pull.columns, self._has_stopped = self._pull.changed_columns, header, False
+        self.note(changed or header)
+
     def _compare(self, header: Sequence[str]) -> tuple[list[str], list[str]]:
         """The columns that are gone, and those that are new."""
         if not (before := self._pull.columns):

@@ -4,6 +4,7 @@ import logging
 from contextlib import suppress
 from datetime import timedelta
 
+from django.db.models import Case, F, QuerySet, When
 from django.utils import timezone
 
 from graphml.errors import InputError
@@ -24,16 +25,22 @@ EARLY = timedelta(seconds=5)  # or a pull for each minute would often just miss 
 
 def run_pulls(progress: Progress, pull: int | None = None) -> None:
     """Those that are due, or the one that an admin asked for."""
-    due = Pull.objects.filter(is_paused=False, next_at__lte=timezone.now() + EARLY).order_by("next_at")
-    for pk in [pull] if pull else list(due.values_list("pk", flat=True)):
+    due = Pull.objects.filter(is_paused=False, next_at__lte=timezone.now() + EARLY)
+    for pk in [pull] if pull else list(in_turn(due).values_list("pk", flat=True)):
         run_pull(progress, pk)
+
+
+def in_turn(pulls: QuerySet[Pull]) -> QuerySet[Pull]:
+    """Events first, since a payment is scored as it is stored. Last come those whose run never ended."""
+    turn = Case(When(ran_at=F("next_at"), then=2), When(source__moves_money=True, then=1), default=0)
+    return pulls.order_by(turn, "next_at")
 
 
 def run_pull(progress: Progress, pk: int, report: Report = lambda imported: None, takes_turns: bool = True) -> None:
     """Call it as a "pull" job, of which one runs at a time."""
     stored, began_at = Pull.objects.filter(pk=pk), timezone.now()
     # It stays due, so a crash is followed by another try, but after every other pull.
-    stored.update(next_at=began_at)
+    stored.update(next_at=began_at, ran_at=began_at)
     if (pull := stored.first()) is None:
         return
     had = (pull.error, pull.column_change)

@@ -9,10 +9,11 @@ from django.core.management import CommandError, call_command
 from django.utils import timezone
 
 from accounts.models import AuditEntry
+from graphml.data.mapping import parse_mapping
 from graphml.errors import InputError
 from jobs.models import Job
 from scoring.events.writer import TransactionWriter
-from scoring.imports import chunks
+from scoring.imports import chunks, transactions
 from scoring.models import Import, Pull, PulledFile, Transaction
 from scoring.sources.pulls import actions, folder
 from scoring.sources.pulls.remote_files import is_data_file
@@ -247,3 +248,51 @@ def test_the_command_adds_a_source_and_runs_pauses_and_removes_its_pull(admin, d
     assert Transaction.objects.filter(source__name="sign-ins").count() == 4
     done = AuditEntry.objects.filter(action__startswith="pull.").order_by("number").values_list("action", flat=True)
     assert list(done) == ["pull.added", "pull.paused", "pull.removed"]
+
+
+def test_a_model_that_fails_to_score_holds_up_no_pull(admin, drop, monkeypatch):
+    def fail(progress):
+        raise InputError("The model's file is damaged.")
+
+    monkeypatch.setattr(transactions, "score_pending", fail)
+    write(drop / "a.csv", [row("a")])
+    pull = add(drop)
+    assert (run(pull), run(pull), pulled()) == ("", "", {"a": 10})
+    assert Import.objects.filter(pull_number=pull.pk).count() == 1
+
+
+def test_columns_that_are_accepted_during_a_run_stay_accepted(admin, drop):
+    write(drop / "1.csv", [row("a")])
+    write(drop / "2.csv", [row("b", colour="red")])
+    pull = add(drop)
+    assert run(pull) == "" and pull.column_change
+
+    def accept(step, done):
+        if step == "Looking for files":
+            actions.accept_columns(admin, pull)
+
+    assert run(pull, accept) == "" and "colour" in pull.columns and notices(admin) == []
+
+
+def test_events_are_pulled_before_the_payments_whose_scores_read_them(admin, drop, tmp_path, monkeypatch):
+    (events := tmp_path / "events").mkdir()
+    orders, sign_ins = add(drop), add(events, source=parse_mapping(SIGN_INS_MAPPING))
+    write(drop / "a.csv", [row("a")])
+    write(events / "a.csv", SIGN_INS)
+    run_due()
+    order = Import.objects.exclude(pull_number=None).order_by("pk").values_list("pull_number", flat=True)
+    assert list(order) == [sign_ins.pk, orders.pk]
+
+    def crash(store, within=""):
+        if store._root == events:
+            raise Crash
+        return files(store, within)
+
+    files = folder.Folder.files
+    monkeypatch.setattr(folder.Folder, "files", crash)
+    write(drop / "b.csv", [row("b")])
+    Pull.objects.update(next_at=timezone.now())
+    for _ in range(2):  # one that crashes goes last
+        with pytest.raises(Crash):
+            run_due()
+    assert "b" in pulled()
