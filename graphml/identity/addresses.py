@@ -22,7 +22,7 @@ def _by_spelling(*tables: str) -> dict[str, str]:
 
 
 _STREETS, _NAMES = _by_spelling("after", "before"), _by_spelling("after", "before", "names")
-_DIRECTIONS, _DOORS = _by_spelling("directions"), _by_spelling("doors")
+_DIRECTIONS, _DOORS, _SIDES = map(_by_spelling, ("directions", "doors", "sides"))
 _PARTS = {word: size for size, words in enumerate(_WORDS["parts"]) for word in words}
 _FLOOR, _UNIT = 1, 2
 _FILLERS, _NOTES, _NOTE_ENDS, _REFERENCES = (
@@ -38,6 +38,9 @@ _REWRITES = [
     (re.compile(pattern), replacement)
     for pattern, replacement in (
         (r"\b(?:c ?/ ?o|c o|care of|in care of|z ?hd|zu handen|t a v|p ?/ ?a|a l'attention de)\b|^co\b|%", " careof "),
+        (r"\bbei de[mnr]\b", ""),  # starts a street's name
+        (r"\bid (?=\d{5}\b)", " idaho "),  # no reference, and nor is a penthouse
+        (r"\bph (?=\d\d?[a-z]?\b)", " # "),
         (r"\bc/|^c\b(?= \D)", " calle "),
         (r"\b(?:p ?o|post office) box\b", "box"),
         (r"\b[dl]'|'", ""),
@@ -159,7 +162,8 @@ class _Reader:
         self._find_postcode()
         parts = [number for _, number in sorted(self.parts, key=lambda part: part[0])]
         numbers = tuple(number.lstrip("0") or "0" for number in (*self.plain, *parts))
-        if not (self.street_kind or (self.words and (numbers or self.postcode))):
+        # Without a kind of street, a postcode and some words are a town, which strangers share.
+        if not (self.street_kind or (self.words and any(not _is_postcode(number) for number in numbers))):
             return None
         if self.street_at is None:
             self.street_at = max((self.house_at or 0) - 1, 0)
@@ -180,11 +184,13 @@ class _Reader:
         if token[0].isdigit() and _PARTS.get(after) == _FLOOR and self._is_floor(token, following[1:]):
             self.parts.append((_FLOOR, token.removesuffix("th")))
             return 2
+        # As in "5 Chez Martin" and "12 Door St".
+        starts_name = previous.isdigit() and self.plain[-1:] == [previous] and not (self.words or self.street_kind)
         if token.isdigit():
             self._take_number(token, ends_name=after.isdigit())
-        elif token in _NOTES:
+        elif token in _NOTES and (token == "careof" or not starts_name):
             self.in_note = True
-        elif token in _NOTE_ENDS or (after in _NOTE_ENDS and self.street_kind):
+        elif (token in _NOTE_ENDS and not starts_name) or (after in _NOTE_ENDS and self.street_kind):
             self.notes.append(token)
         elif token in _STREETS and not self.street_kind and self._take_street(_STREETS[token]):
             pass
@@ -200,7 +206,7 @@ class _Reader:
         if not names or not (number := _CARDINALS.get(names[0], names[0])):
             return 0
         # "FL 33101" is a state and its postcode.
-        if not (len(number) <= POSTCODE_DIGITS if number.isdigit() else _is_letter(number)):
+        if not (len(number) <= POSTCODE_DIGITS if number.isdigit() else _is_lettering(number)):
             return 0
         self.in_note = False
         self.parts.append((size, number))
@@ -248,6 +254,8 @@ class _Reader:
         follows_number = previous.isdigit() and _is_short(previous)
         if word in _DOORS and self.plain and (follows_number or not leads_street):
             self.plain.append(_DOORS[word])
+        elif word in _SIDES and self.plain and self.street_kind and (self.name_end or previous.isdigit()):
+            self.plain.append(_SIDES[word])
         elif _is_letter(word) and previous.isdigit() and not (word in _DIRECTIONS and leads_street):
             if _PARTS.get(after) == _FLOOR or word == "e" == after[:1]:  # 2e étage
                 return
@@ -264,7 +272,7 @@ class _Reader:
         long = [at for at, number in enumerate(self.plain) if number.isdigit() and len(number) >= POSTCODE_DIGITS]
         if self.postcode or not long:
             return
-        if long[-1] > 0 or (len(self.plain[0]) > POSTCODE_DIGITS and any(map(str.isdigit, self.plain[1:]))):
+        if long[-1] > 0 or (_is_postcode(self.plain[0]) and any(map(str.isdigit, self.plain[1:]))):
             self.postcode = self.plain.pop(long[-1])
 
 
@@ -280,6 +288,16 @@ def _reference_length(following: list[str]) -> int:
 
 def _is_letter(token: str) -> bool:
     return len(token) == 1 and token.isalpha() and not is_logographic(token)
+
+
+def _is_lettering(token: str) -> bool:
+    """What names a unit, such as B or BB."""
+    return _is_letter(token[0]) and token in (token[0], token[0] * 2)
+
+
+def _is_postcode(token: str) -> bool:
+    """Few houses have so long a number."""
+    return token.isdigit() and len(token) > POSTCODE_DIGITS
 
 
 def _is_short(token: str) -> bool:

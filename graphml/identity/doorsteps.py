@@ -105,6 +105,8 @@ def _is_typo(one: str, other: str, is_pinned: bool) -> bool:
         return is_slip or len(one) >= 6 or (one[0] == other[0] and len(one) >= 5 - is_pinned)
     # Two typos of one name, of which neither is the right spelling.
     keeps_letters = len(set(one) ^ set(other)) <= 2 and not longer.startswith(shorter)
+    if one[0] not in other[:2] and other[0] not in one[:2]:  # Burlington and Darlington
+        return False
     return len(shorter) >= 9 or (is_pinned and keeps_letters and len(shorter) >= 4 and len(set(one) & set(other)) >= 3)
 
 

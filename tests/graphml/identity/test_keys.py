@@ -44,6 +44,8 @@ def keys(kind, *values):
         (DOORSTEP, "12 N Elm St #4, c/o Lee", "12 n elm street #4"),
         (DOORSTEP, "A001234", None),
         (DOORSTEP, "New York", None),
+        (DOORSTEP, "Springfield, IL 62704-1234", None),
+        (DOORSTEP, "London SW1A 1AA", None),
     ],
 )
 def test_a_values_key(kind, value, key):
@@ -70,12 +72,21 @@ SAME = [
     ("ул. Ленина, д. 5, кв. 7", "улица Ленина 5 квартира 7"),
     ("東京都港区芝公園4丁目2番8号", "東京都港区芝公園４－２－８"),  # noqa: RUF001
     ("P.O. Box 12, 62704", "PO Box 12 62704"),
+    ("12 Front St, 62704", "12 Frnot Street, 62704", "12 Front St, rear door, 62704"),
+    ("12 Main St, Boise, ID 83702", "12 Main Street, 83702"),
 ]
 DIFFERENT = [
     ("12 N Elm St #4", "12 N Elm St Apt 5", "12 N Elm St", "14 N Elm St #4", "4 N Elm St #12", "12 S Elm St #4"),
     ("12 Elm St", "12 Elm Ave", "12 Elk St", "12 Oak St", "12a Elm St", "12 Elm St Apt B", "12 Old Elm St"),
     ("12 Hill Rd 62704", "12 Mill Rd 62704", "12 Hill Rd 62705", "12 Maple Rd 62704", "12 Marble Rd 62704"),
     ("12 Main St, Springfield", "12 Main St, Shelbyville"),
+    ("12 Main St, Boise, ID 83702", "12 Main St, Boise, ID 83709", "12 Main St PH 1, 83702", "12 Main St PH 2, 83702"),
+    tuple(f"12 Elm St {door}, 62704" for door in ("", "Rear", "Front", "Upper", "Lower", "Apt AA", "Apt BB")),
+    ("Hauptstr. 5, Vorderhaus, 10115 Berlin", "Hauptstr. 5, Hinterhaus, 10115 Berlin"),
+    ("Bei der Kirche 5, 22041 Hamburg", "Bei den Mühlen 5, 22041 Hamburg"),
+    ("5 Chez Martin, 16100 Cognac", "5 Chez Bernard, 16100 Cognac", "12 Door St", "12 Porch St"),
+    ("Kerkstraat 12-II, 1017 GC Amsterdam", "Kerkstraat 12-III, 1017 GC Amsterdam"),
+    ("12 Burlington Rd", "12 Darlington Rd", "Vestergade 5, 8000 Aarhus", "Østergade 5, 8000 Aarhus"),
     ("12 Elm St, Salem 01970", "12 Oak St, Salem 01970", "12 Salem St, Salem 01970", "12 Elm Ct, Salem 01970"),
     ("350 5th Ave", "350 6th Ave", "350 Avenue A", "350 Avenue B", "350 North St", "350 South St"),
     ("Hauptstraße 5, 10115 Berlin", "Hauptweg 5, 10115 Berlin", "c/o Meier, Unter den Linden 5, 10115 Berlin"),
