@@ -56,7 +56,10 @@ def block_offer(decision: Decision) -> BlockOffer:
     membership, roles = Membership(decision.alert), dict(decision.roles.values_list("entity", "role"))
     covered = set(decision.covered_seqs())
     fraud = [row for row in membership.rows if row.seq in covered]
-    accused = membership.by_entity("payee", fraud) | membership.by_entity("payer", fraud)
+    culprits = {entity for entity, role in roles.items() if role in CULPRITS}
+    # Whoever was merely paid may be honest, and their sign-ins are then no part of the fraud.
+    paid = {entity: rows for entity, rows in membership.by_entity("payee", fraud).items() if entity in culprits}
+    accused = paid | membership.by_entity("payer", fraud)
     events = membership.by_entity("payer", membership.related_events)
     first_fraud = {entity: rows[0].time for entity, rows in membership.by_entity("identifier", fraud).items()}
     for account, rows in accused.items():
@@ -80,9 +83,10 @@ def block_offer(decision: Decision) -> BlockOffer:
         in_ring[keys[entity]].update(row.seq for row in rows)
     with history_queries() as queries:
         outside = {key: max(queries.count(key) - len(seqs), 0) for key, seqs in in_ring.items()}
-    withheld = hubs_and_benign(uses) | {entity for entity in uses if listed.get(entity) == ListEntry.Kind.ALLOW}
+    allowed = {entity for entity, kind in listed.items() if kind == ListEntry.Kind.ALLOW}
+    allowed |= set(spelling_keys(allowed, membership.schema).values())  # blocking another spelling would beat the entry
+    withheld = hubs_and_benign(uses) | {entity for entity in uses if not allowed.isdisjoint((entity, keys[entity]))}
     offered, candidates = uses.keys() - withheld - listed.keys(), []
-    culprits = {entity for entity, role in roles.items() if role in CULPRITS}
     fraud_on = {entity: first_fraud[entity] for entity in offered - membership.members}
     honest_first = _in_honest_use_first(fraud_on, keys, culprits, membership.schema)
     for entity, party in named_parties(offered).items():

@@ -114,6 +114,13 @@ def test_an_earlier_sign_in_is_honest_use_only_if_an_honest_payment_followed(tak
     assert {each.party.name: each.honest_first for each in offer.candidates} == {"rig": False, "192.0.2.7": True}
 
 
+def test_the_device_of_a_payee_who_is_no_culprit_is_not_offered_for_blocking(takeover, desk):
+    files.store_sign_ins(desk.folder, files.sign_in("mo", at(0, 80), "mo", "phone-mo"))
+    decision = takeover.decide(takeover.anns_alert())
+    offered = {each.party.name for each in block_offer(decision).candidates}
+    assert "rig" in offered and "phone-mo" not in offered
+
+
 def test_an_alert_on_an_event_has_no_money_and_its_verdict_labels_that_event_alone(takeover, desk):
     alert = flag(SIGN_INS, "1")
     assert (alert.summary, alert.size, alert.event_count, alert.has_money) == ("1 sign-in event", 1, 1, False)

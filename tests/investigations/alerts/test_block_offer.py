@@ -4,7 +4,7 @@ from graphml.errors import InputError
 from investigations.alerts.block_offer import block_entities, block_offer
 from investigations.alerts.decisions import undo_decision
 from investigations.models import RingParty
-from scoring.decisions.lists import active_entries, add_to_list
+from scoring.decisions.lists import active_entries, add_to_list, add_value_to_list
 from scoring.events.benign import mark_benign
 from scoring.models import Entity
 from tests.desk import entity_of, labels
@@ -100,3 +100,16 @@ def test_the_offer_judges_a_value_by_all_the_spellings_that_its_block_covers(des
     found = {each.party.name: (each.elsewhere, each.suggested) for each in block_offer(decision).candidates}
     assert [found[email] for email in emails] == [(0, True), (0, True), (1, False)]
     assert {entry.entity.value for entry in block_entities(desk.ana, decision) if entry.spellings} == set(emails[:2])
+
+
+def test_no_spelling_of_an_allowed_value_is_offered(desk):
+    desk.entities += 'email = { type = "email" }'
+    ids = [desk.pay(user, device="farm", email=f"{user}+1@gmail.com") for user in ("kim", "lee", "mo")]
+    desk.pay("good", 0.01, email="lee@gmail.com", day=1)
+    desk.run()
+    add_value_to_list(desk.ana, "email", "lee@gmail.com", "allow", "A good customer")
+    offer = block_offer(desk.decide(ids[0], "fraud").decisions.get())
+    assert {each.party.name for each in offer.candidates if "@" in each.party.name} == {
+        "kim+1@gmail.com",
+        "mo+1@gmail.com",
+    }
