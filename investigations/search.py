@@ -31,6 +31,7 @@ from investigations.customers.search import find_by_words
 from investigations.graph.history_queries import history_queries
 from investigations.models import Alert, Case, Ring
 from scoring.events.near_keys import key_for
+from scoring.events.near_links import keys_in_force
 from scoring.models import Entity, NearLink, Source, Transaction
 from scoring.search_keys import CARD, SearchKey, search_key
 from scoring.sources.mappings import current_mapping, installation_schema
@@ -145,8 +146,11 @@ def _alike(text: str, schema: Schema, country: str | None, card_key: bytes, most
     for entity_type, type_of_key, kind in sorted(kinds):
         for _, value in _as_imported(text, [entity_type], country, card_key):
             if key := key_for(entity_type, kind, value):
-                spellings = NearLink.objects.filter(key__type=type_of_key, key__value=key).values("entity")
-                for hit in _entities(Entity.objects.filter(pk__in=spellings[: most + 1]), most, False):
+                spellings = NearLink.objects.filter(key__type=type_of_key, key__value=key)
+                tied = keys_in_force(schema, list(spellings.values_list("entity", flat=True)[: most + 1]))
+                for hit in _entities(
+                    Entity.objects.filter(pk__in=[pk for pk in tied if kind in tied[pk]]), most, False
+                ):
                     yield replace(hit, detail=f"The same {kind}", similar=True)
 
 

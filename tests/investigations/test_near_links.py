@@ -15,6 +15,7 @@ from investigations.graph.exports import export_transactions
 from investigations.graph.params import TableParams
 from investigations.graph.profiles import entity_profile
 from investigations.models import Ring
+from investigations.search import search
 from scoring.events.benign import mark_benign
 from scoring.events.near_keys import key_for
 from scoring.events.near_links import keys_in_force, reject_near_links, restore_near_links
@@ -196,3 +197,10 @@ def test_the_page_and_the_api_say_why_and_reject(desk, api, client):
     assert program.delete(f"near-links/rejections/{third.pk}").status_code == 204
     assert program.put(f"near-links/rejections/{first.pk}", {"reason": "No"}).json()["marked_by"] == "ana"
     assert [each["entity"] for each in program.get("near-links/rejections").json()["results"]] == [first.pk]
+
+
+def test_search_does_not_call_a_rejected_value_the_same_mailbox(desk):
+    _, values = mailbox_ring(desk)
+    reject_near_links(desk.ana, values[1], "Another person")
+    hits = search(desk.ana, "k.i.m.t.e.s.t+zzz@googlemail.com").hits
+    assert {hit.id for hit in hits if hit.detail == "The same mailbox"} == {values[0].pk, values[2].pk}
