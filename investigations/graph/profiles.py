@@ -24,7 +24,8 @@ from investigations.graph.scope import fraud_among, labelled_fraud
 from investigations.models import Alert, AlertItem, Case, DecidedRole, DecidedTransaction
 from investigations.transactions import load_rows
 from scoring.db.bulk_sql import among
-from scoring.decisions.lists import active_entries, rivals
+from scoring.decisions.list_matches import ListMatch
+from scoring.decisions.lists import active_entries, rivals, wider_entries
 from scoring.events.clock import newest_time
 from scoring.events.facts import FactHistoryEntry, fact_history
 from scoring.models import LABEL, Entity, ListEntry, Score, Transaction
@@ -74,6 +75,7 @@ class EntityProfile:
     labelled_fraud: bool
     listed: ListEntry | None
     watched: ListEntry | None
+    covered_by: list[ListMatch]  # entries on a range, a domain or another spelling
     links: list[LinkGroup]
     identifiers: list[IdentifierGroup]
     cases: list[Case]  # newest first
@@ -140,6 +142,7 @@ def entity_profile(actor: User | None, pk: int) -> EntityProfile:
         labelled_fraud=bool(labelled_fraud([pk])),
         listed=active_entries().filter(entity=pk).first(),
         watched=rivals(ListEntry.Kind.WATCH).filter(entity=pk).first(),
+        covered_by=wider_entries(entity, schema),
         links=groups,
         identifiers=identifiers,
         cases=_cases_of(ids),

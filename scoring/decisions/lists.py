@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Mapping
 from datetime import datetime
+from itertools import product
 from typing import Any
 
 from django.db.models import Count, OuterRef, Q, QuerySet, Subquery
@@ -13,14 +14,16 @@ from accounts.models import User
 from accounts.roles import Permission, require
 from graphml.data.cards import display_value
 from graphml.errors import InputError
-from graphml.history.schema import is_key_type
+from graphml.history.schema import Schema, is_key_type
 from scoring.db.bulk_sql import among
 from scoring.decisions.allowed_payers import allowed_payers, good_payers
+from scoring.decisions.list_matches import ListMatch, covers_of
 from scoring.decisions.list_patterns import PatternIndex, parse_pattern
 from scoring.decisions.list_spellings import (
     covers_spellings,
     plain_spelling,
     refuse_without_spellings,
+    spelling_keys,
     spelling_kinds,
     spellings_of,
     stored_keys,
@@ -28,8 +31,7 @@ from scoring.decisions.list_spellings import (
 from scoring.decisions.list_values import check_entity_type, entry_name, listable_value, refuse_other_case
 from scoring.events.entities import store_entities
 from scoring.events.log import last_seq, locked_log
-from scoring.events.near_links import rejections
-from scoring.models import AllowedPayer, Entity, ListEntry
+from scoring.models import AllowedPayer, Entity, ListEntry, NearLink
 from scoring.outbound import feed
 from scoring.priorities import Priority
 from scoring.sources.mappings import installation_schema
@@ -56,6 +58,22 @@ def rivals(kind: str) -> QuerySet[ListEntry]:
 
 def entries_in_force() -> QuerySet[ListEntry]:
     return ListEntry.objects.filter(Q(expires_at=None) | Q(expires_at__gt=timezone.now()), ended_at=None)
+
+
+def wider_entries(entity: Entity, schema: Schema) -> list[ListMatch]:
+    """The block and watch entries of ranges, domains and other spellings that cover an entity. One of each list."""
+    entries = entries_in_force().exclude(kind=ListEntry.Kind.ALLOW).exclude(entity=entity)
+    ranges = entries.filter(is_pattern=True, entity__type=entity.type)
+    patterns = PatternIndex(ranges.values_list("entity", "entity__type", "entity__value"))
+    row = {link.name: entity.pk for link in schema.written_links if link.type == entity.type}
+    covers = covers_of([row], schema, patterns).get(entity.pk, [])
+    stored = list(entries.filter(entity__in=among(cover.listed for cover in covers)).select_related("entity"))
+    found: dict[str, ListMatch] = {}
+    for (listed, alike), entry in product(covers, stored):
+        if entry.entity_id == listed and (entry.spellings or not alike):
+            match = ListMatch(entry.pk, entry.kind, entity.type, entry.entity.value, entry.reason, alike=alike)
+            found.setdefault(entry.kind, match)
+    return [found[kind] for kind in sorted(found)]
 
 
 def with_payer_count(entries: QuerySet[ListEntry]) -> QuerySet[ListEntry]:
@@ -178,20 +196,21 @@ def payers_for(entity: Entity, kind: str, spellings: bool) -> set[int]:
     """It reads the history, so call it before anything is locked."""
     if kind != ListEntry.Kind.ALLOW:
         return set()
-    is_rejected = rejections().filter(entity=entity.pk or 0).exists()
-    _check_outside_blocked_patterns(entity, is_rejected)
-    if not is_rejected:
+    schema, has_keys = installation_schema(), NearLink.objects.filter(entity=entity.pk or 0).exists()
+    is_set_apart = has_keys and not spelling_keys([entity.pk], schema)  # by a rejection or a benign mark
+    _check_outside_blocked_patterns(entity, is_set_apart)
+    if not is_set_apart:
         _check_no_spelling_blocked(entity)
-    return allowed_payers(entity, installation_schema(), spellings)
+    return allowed_payers(entity, schema, spellings)
 
 
-def _check_outside_blocked_patterns(entity: Entity, is_rejected: bool) -> None:
+def _check_outside_blocked_patterns(entity: Entity, is_set_apart: bool) -> None:
     blocked = active_entries().filter(is_pattern=True, kind=ListEntry.Kind.BLOCK).exclude(entity__value=entity.value)
     patterns = list(blocked.values_list("entity", "entity__type", "entity__value"))
     plain = plain_spelling(spelling_kinds(installation_schema()).get(entity.type), entity.value)
     widened = PatternIndex(blocked.filter(spellings=True).values_list("entity", "entity__type", "entity__value"))
     covering = PatternIndex(patterns).covering(entity.type, entity.value)
-    if plain and not is_rejected:
+    if plain and not is_set_apart:
         covering += widened.covering(entity.type, plain)
     if covering:
         wider = next(value for pk, _, value in patterns if pk in covering)

@@ -89,6 +89,9 @@ class EntityProfileSerializer(s.Serializer[Any]):
     known_fraud = s.IntegerField()
     labelled_fraud = s.BooleanField()
     listed = s.CharField(source="listed.kind", allow_null=True)
+    covered_by = s.ListField(
+        child=s.CharField(), help_text="The block and watch entries that cover it as a range, a domain or a spelling."
+    )
     uses = EntityUseSerializer(many=True)
     links = LinkGroupSerializer(many=True)
     identifiers = IdentifierGroupSerializer(many=True)

@@ -6,6 +6,7 @@ from investigations.models import AlertItem
 from investigations.rings.job import update_stored_rings
 from scoring.decisions import lists
 from scoring.decisions.list_loading import load_list
+from scoring.events.benign import mark_benign
 from scoring.events.near_links import reject_near_links, restore_near_links
 from scoring.models import Entity, ListEntry
 from scoring.rules.actions import RuleTerms, create_rule
@@ -106,3 +107,29 @@ def test_a_watch_entry_alerts_on_another_spelling_and_says_why(shop):
     shop.send([order(email="kim+1@gmail.com"), order(email="lee+1@gmail.com")])
     update_stored_rings(silent)
     assert AlertItem.objects.get().alert.trigger.reason.startswith("The email kim+1@gmail.com is another spelling of")
+
+
+def test_an_entitys_page_names_the_entries_of_other_values_that_cover_it(shop, client):
+    def covered_by(value):
+        entity = Entity.objects.get(type__in=["email", "ip"], value=value)
+        return shop.admin.get(f"entities/{entity.pk}").json()["covered_by"]
+
+    listed(shop, "email", "a.nn@gmail.com", spellings=False)
+    assert covered_by("ann@gmail.com") == []
+    listed(shop, "email", "a.nn@gmail.com")
+    listed(shop, "ip", "198.51.100.0/25", "watch")
+    assert covered_by("198.51.100.1:443")[0].endswith("198.51.100.0/25 is on the watch list: Ring")
+    assert covered_by("a.nn@gmail.com") == []
+    client.force_login(shop.admin_user)
+    ann = Entity.objects.get(type="email", value="ann@gmail.com")
+    page = client.get(f"/entities/{ann.pk}/").text
+    assert "Blocked as another spelling" in page and "a.nn@gmail.com is on the block list: Ring" in page
+    reject_near_links(None, ann, "Two people")
+    assert covered_by("ann@gmail.com") == []
+
+
+def test_a_benign_value_is_no_spelling_of_a_blocked_one_and_can_be_allowed(shop):
+    listed(shop, "email", "a.nn@gmail.com")
+    mark_benign(None, Entity.objects.get(type="email", value="ann@gmail.com"), "Our own")
+    assert decision(shop, user="ann", email="ann@gmail.com") == "allow"
+    listed(shop, "email", "ann@gmail.com", "allow")
