@@ -67,6 +67,7 @@ def revise(actor: User, draft: Import, revision: int, mapping: str) -> None:
     """Read the file again with another mapping. One that says no more than the encoding is proposed afresh."""
     if len(mapping) > MAX_MAPPING_CHARACTERS or "\0" in mapping:
         raise InputError(f"A mapping is text of up to {MAX_MAPPING_CHARACTERS:,} characters.")
+    mapping = mapping.removeprefix("\ufeff")
     with _working_on(actor, draft, revision):
         if {card.digits for card in typed_cards(mapping)} - {card.digits for card in typed_cards(draft.mapping)}:
             raise InputError(

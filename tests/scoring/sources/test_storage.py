@@ -1,17 +1,21 @@
 """Storing several sources, which share entities and nothing else."""
 
 import pytest
+from django.core.files.base import ContentFile
 
+from accounts.actions import create_user
 from graphml.clock import to_micros
 from graphml.data.mapping import parse_mapping
 from graphml.errors import InputError
 from graphml.history.schema import NO_SOURCE
 from graphml.progress import silent
+from jobs.models import Job
 from scoring.events import voids
 from scoring.events.clock import newest_time, newest_time_of
 from scoring.events.differences import amendments_of
 from scoring.events.totals import stored_totals, taken_back_rows
 from scoring.features.history import current_history
+from scoring.imports import uploads
 from scoring.imports.labels import import_labels
 from scoring.imports.take_back import take_back_import, undo_import
 from scoring.models import Entity, Fact, Import, Source, Transaction
@@ -137,3 +141,12 @@ def test_an_export_that_fits_no_source_is_refused(tmp_path, store, options, caus
 def test_naming_a_currency_leaves_other_sources_alone(sources, tmp_path):
     store_orders(tmp_path, mapping='currency = "USD"' + several.ORDERS_MAPPING)
     assert set(Transaction.objects.values_list("source", "currency")) == {(1, "USD"), (2, None), (3, None)}
+
+
+def test_a_drafts_mapping_may_start_with_a_byte_order_mark(sources):
+    admin = create_user(None, "root", ["admin"], None)
+    draft = uploads.upload(admin, "transactions", ContentFile(b"id,time\n", "more.csv"), source=sources.sign_ins)
+    Job.objects.all().delete()
+    uploads.revise(admin, draft, draft.revision, "\ufeff" + several.SIGN_INS_MAPPING.replace('source = "sign-ins"', ""))
+    draft.refresh_from_db()
+    assert (draft.named_source, draft.source) == ("sign-ins", sources.sign_ins)
