@@ -30,6 +30,8 @@ MARKER = "demo.json"
 DRAFT = "demo.json.new"
 DEFAULT_HOME = "~/.ringtrace-demo"
 ROLES = (Role.ANALYST, Role.APPROVER, Role.ADMIN)
+# Few customers, so that it starts soon, and enough fraud among them to fill a week's queue with rings.
+CUSTOMERS, FRAUD_RATE = 1_000, 0.07
 RULE_NAME = "Sign-in on a shared device after a password reset"
 RULE = (
     'kind == "sign_in" and count(by=account, within="30m", where=kind == "password_reset") > 0'
@@ -61,7 +63,9 @@ class Demo:
 
     def fill(self, progress: Progress) -> None:
         progress("Simulating transactions", 0)
-        customers = simulate_customers(simulate(end=date.fromisoformat(self._state["end"])))
+        customers = simulate_customers(
+            simulate(customers=CUSTOMERS, fraud_rate=FRAUD_RATE, end=date.fromisoformat(self._state["end"]))
+        )
         with tempfile.TemporaryDirectory() as name:
             folder = Path(name)
             _store_transactions(customers.simulation, folder, part_of(progress, 0, 0.07))
