@@ -15,7 +15,7 @@ PARTY_SHARE = 0.3
 
 def implication_candidates(ties: Ties, parties: Parties) -> list[int]:
     """The rows next to suspects that might be implicated. Having their payer is never enough."""
-    beyond_the_payer = parties.flows or ~np.isin(ties.link, parties.payer_links)
+    beyond_the_payer = np.isin(ties.link, parties.flow_links) | ~np.isin(ties.link, parties.payer_links)
     near: list[int] = np.unique(ties.other[(ties.suspicion >= PARTY_SHARE / 2) & beyond_the_payer]).tolist()
     return near
 

@@ -9,10 +9,15 @@ from graphml.history.events import NO_ENTITY, Ints
 from graphml.history.index import History
 from graphml.history.layout import MONEY
 from graphml.history.queries import HistoryQueries
-from graphml.history.schema import Link, Role
+from graphml.history.schema import Link, Role, Schema
 
 _NO_ROWS = np.zeros(0, np.int64)
 SHOP_TRADE = 3  # other payments that make a shop of an account which never pays anyone
+
+
+def is_account(schema: Schema, link: Link) -> bool:
+    """Whether the link's type both pays and is paid on its own source."""
+    return {"payer", "payee"} <= {other.role for other in schema.links_of(link.source) if other.type == link.type}
 
 
 def _first_of_each_source(links: Sequence[Link], role: Role) -> list[int]:
@@ -28,10 +33,12 @@ class Parties:
             whose: [at for at, link in enumerate(links) if link.role == "identifier" and link.of == whose]
             for whose in ("payer", "payee")
         }
-        # Whether payees are of the payers' type, so that money can flow on.
-        self.flows = any(
-            (one.role, other.role, one.type) == ("payer", "payee", other.type) for one in links for other in links
-        )
+        self.flow_links = [at for at, link in enumerate(links) if is_account(history.schema, link)]
+
+    def flows(self, rows: Ints) -> bool:
+        """Whether any is of a source whose payees are of its payers' type, so that money can flow on."""
+        sources = {self.history.schema.links[link].source for link in self.flow_links}
+        return any(self.history.is_of(source, rows).any() for source in sources)
 
     def payers(self, rows: Ints | Sequence[int]) -> list[int]:
         """One for each row. Guests, who have no name, get a negative number: the same if all their identifiers are."""
@@ -68,7 +75,7 @@ class Parties:
 
     def is_shop(self, payee: int, own_payments: int) -> bool:
         """Whether it only takes money, and from the public too, as far as anyone knows."""
-        if not self.flows or payee < 0:
+        if not self.flow_links or payee < 0 or self.queries.rows_by_link(payee).keys().isdisjoint(self.flow_links):
             return True
         trade = len(self.past(payee, self.payee_links, self.now + 1)) - own_payments
         return trade >= SHOP_TRADE and not len(self.past(payee, self.payer_links, self.now + 1))

@@ -73,7 +73,7 @@ def _collusion(ring: RingFeatures) -> RingDescription | None:
         payee: orders
         for payee, orders in ring.receipts.most_common(MOST_SELLERS)
         if orders > 1 and ring.share_of_trade(payee) >= INSIDER
-        if not (parties.flows and len(parties.past(payee, parties.payer_links, ring.now + 1)))  # a seller only sells
+        if not (ring.flows and len(parties.past(payee, parties.payer_links, ring.now + 1)))  # a seller only sells
     }
     orders = sum(sellers.values())
     if orders < MOSTLY * len(ring.rows) or buyers <= len(sellers):
@@ -86,7 +86,7 @@ def _collusion(ring: RingFeatures) -> RingDescription | None:
         return None  # quiet shops whose trade went on as ever were only where the buyers spent
     elif _most(ring, len(ring.tied)):
         sign = f"and are tied to each other by {_tied_by(ring)}"
-    elif parties.flows:
+    elif ring.flows:
         return None
     elif _most(ring, buyers - len(ring.pasts)):
         sign = "and most are new accounts"
@@ -150,13 +150,13 @@ def _money_flow(ring: RingFeatures) -> RingDescription:
     flow = classify_flow(zip(ring.payers, ring.payees, strict=True))
     roles = dict.fromkeys(ring.rows_of, MemberRole.MULE)
     # Old customers at a payee whose payments turn bad are losing their own money.
-    if not ring.parties.flows:
+    if not ring.flows:
         roles |= {payer: MemberRole.VICTIM for payer in ring.pasts if payer not in ring.tied}
     for payee, receipts in ring.receipts.items():
         if not ring.parties.is_shop(payee, receipts):
             roles[payee] = MemberRole.MULE
     roles |= dict.fromkeys(flow.centres, MemberRole.ORGANISER)
-    if ring.parties.flows:
+    if ring.flows:
         roles |= dict.fromkeys(_drained(ring, flow.centres), MemberRole.VICTIM)
     return RingDescription(flow.pattern, flow.reason, roles)
 

@@ -28,7 +28,7 @@ class RingFeatures:
         self.rows_of: dict[int, list[int]] = defaultdict(list)  # by payer, in order of appearance
         for payer, row in zip(self.payers, self.rows.tolist(), strict=True):
             self.rows_of[payer].append(row)
-        self.receipts = Counter(self.payees)
+        self.receipts, self.flows = Counter(self.payees), self.parties.flows(self.rows)
 
     def identifiers(self, rows: Ints | list[int], whose: str = "payer", keys: bool = True) -> set[int]:
         """With `keys`, also those that near links lead to."""

@@ -15,6 +15,7 @@ from graphml.history.layout import HUB_TRANSACTIONS, KEY, LENT, NO_LINK
 from graphml.history.nearby import Cells, Neighbours, find_neighbours, hub_cells
 from graphml.history.queries import HistoryQueries
 from graphml.history.schema import Link, Schema
+from graphml.rings.parties import is_account
 from graphml.rings.store import RingStore, RowStatus
 
 RING_MEMORY = 30 * DAY
@@ -44,8 +45,7 @@ KINDS = {
 def kind_of(schema: Schema, link: Link) -> str:
     if link.is_hint:
         return "hint"
-    roles = {other.role for other in schema.links if other.type == link.type}
-    return "account" if {"payer", "payee"} <= roles else link.role
+    return "account" if is_account(schema, link) else link.role
 
 
 class Ties(NamedTuple):

@@ -10,9 +10,11 @@ from graphml.clock import DAY, HOUR
 from graphml.data.mapping import load_mapping
 from graphml.data.simulator import simulate
 from graphml.evaluation.dataset import read_dataset
-from graphml.history.schema import Link, Schema
+from graphml.history.schema import Link, Schema, Source
 from graphml.rings.flow_patterns import classify_flow
+from graphml.rings.parties import Parties
 from graphml.rings.patterns import describe_ring
+from graphml.rings.ties import kind_of
 from tests.graphml.logs import BANK, BOTH_SIDES, START, Row, index_of
 
 SHAPES = {
@@ -107,6 +109,19 @@ def test_regular_customers_at_a_payee_gone_bad_are_the_victims_of_a_fan_in():
     orders = [(buyer, 99, 300 + buyer, 200 + buyer) for buyer in BUYERS]
     terminal = describe(orders, orders)
     assert (terminal.pattern, roles_of(terminal, BUYERS)) == ("fan-in", {"victim": 6})
+
+
+def test_a_source_of_transfers_makes_no_flow_of_orders():
+    transfers = (Link("t.from", "p", "payer", source="t"), Link("t.to", "p", "payee", source="t"))
+    schema = Schema((*STORE.links, *transfers), sources=(Source(), Source("t")))
+    orders = [(buyer, 99, 300 + buyer, 200 + buyer, -1, -1) for buyer in BUYERS]
+    assert roles_of(describe(orders, orders, schema), BUYERS) == {"victim": 6}
+    assert [kind_of(schema, schema.links[at]) for at in (0, 4)] == ["payer", "account"]
+
+    spree = [Row(at, START + at, (10, 100 + at, -1, -1, -1, -1)) for at in (1, 2)]
+    spread = [Row(at, START + at, (-1, -1, -1, -1, 10, 10 + at), source=1) for at in (3, 4)]
+    parties = Parties(index_of(schema, spree + spread), START + DAY)
+    assert (parties.are_several([0, 1]), parties.are_several([2, 3])) == (False, True)
 
 
 @pytest.mark.parametrize(
