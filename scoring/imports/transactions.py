@@ -23,7 +23,7 @@ from scoring.registry.promotion import retire_incompatible_model
 from scoring.registry.trained_models import live_model
 from scoring.serving.batch import score_pending
 from scoring.sources.mappings import current_mapping, mapping_changes, save_mapping
-from scoring.sources.names import UnknownSourceError, find_source, source_named, source_of, with_source
+from scoring.sources.names import UnknownSourceError, as_stored, find_source, source_named, source_of, with_source
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,7 @@ def ingest(
     mapping = with_source(mapping or _stored_mapping(source), source)
     refuse_while_undoing()
     mapping_changes(mapping)  # a mapping that can't be used is refused before any file is read
-    key = card_key()
+    key, started_from = card_key(), current_mapping(source_of(mapping))
     with ExitStack() as stack:
         files = [stack.enter_context(closing(StagedFile(path, mapping, key))) for path in paths]
         for place, file in enumerate(files):
@@ -69,6 +69,8 @@ def ingest(
             raise UnacceptedChangeError(effect)
 
         def store_and_score(progress: Progress) -> dict[str, int]:
+            if current_mapping(source_of(mapping)) not in (started_from, as_stored(mapping)):
+                raise InputError("Someone changed the mapping while the file was read. Nothing was stored: try again.")
             retire_incompatible_model(actor, mapping)
             stored_at = 0.6 if live_model(source_of(mapping)) else 1
             version = save_mapping(actor, mapping, [name for file in files for name in file.feature_columns])

@@ -22,7 +22,7 @@ from scoring.events.log import last_seq, locked_log
 from scoring.imports import chunks, links, staging
 from scoring.imports.transactions import ingest
 from scoring.models import Entity, Fact, MappingVersion, Transaction
-from scoring.sources.mappings import current_mapping
+from scoring.sources.mappings import current_mapping, save_mapping
 from tests.scoring.files import MAPPING, WITHOUT_ID, row, store, write
 
 pytestmark = pytest.mark.django_db(transaction=True)
@@ -158,6 +158,17 @@ def test_a_mapping_that_only_reads_differently_becomes_a_new_version(tmp_path):
     first, second = MappingVersion.objects.order_by("pk")
     assert [stored.mapping for stored in Transaction.objects.order_by("seq")] == [first, first, second]
     assert current_mapping().amount.column == "total"
+
+
+def test_an_import_does_not_put_back_a_mapping_that_was_changed_while_it_read(tmp_path):
+    newer = 'decimal = "."' + MAPPING
+    store(tmp_path, row("a"))
+    changes = [lambda: save_mapping(None, parse_mapping(newer), [])]
+
+    with pytest.raises(InputError, match="changed the mapping while"):
+        store(tmp_path, row("b"), mapping=None, progress=lambda *_: changes and changes.pop()())
+
+    assert current_mapping() == parse_mapping(newer) and Transaction.objects.count() == 1
 
 
 def test_a_mapping_needs_no_entities_features_or_labels(tmp_path):
