@@ -42,6 +42,12 @@ _REWRITES = [
         (r"\bid (?=\d{5}\b)", " idaho "),  # no reference, and nor is a penthouse
         (r"\bph (?=\d\d?[a-z]?\b)", " # "),
         (r"\bc/|^c\b(?= \D)", " calle "),
+        (r"^v\.? ?le\b", "viale"),
+        (r"^v\b\.?(?= ?[a-z]{3})", "via "),
+        (r"^p\.? ?z?za\b", "piazza"),
+        (r"(?<=\d)o(?=[a-fh-z]\b|\d|iz|dch|der)", "o "),  # 3ºB, but "2OG" is a German floor
+        (r"(?<=\d)[ -](ii|iii|iv)\b", lambda match: f" {('ii', 'iii', 'iv').index(match[1]) + 2}"),  # a Dutch floor
+        (r"(\bul(?:ica)?\b\D+\d+[a-z]?) (?:m|lok)\.? ?(?=\d)", r"\1 # "),
         (r"\b(?:p ?o|post office) box\b", "box"),
         (r"\b[dl]'|'", ""),
         (r"(\d|bis|ter) r\b(?= \D)", r"\1 rue"),

@@ -1,6 +1,7 @@
 """The doorstep that a street address names: addresses with the same numbers, whose words differ by typos at most."""
 
-from collections import defaultdict, deque
+import re
+from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import NamedTuple
 
@@ -117,6 +118,9 @@ def doorstep_differences(one: str, other: str) -> list[str]:
         return []
     extra = set(first.words) ^ set(second.words)
     extra -= {*first.notes, *second.notes}
+    if re.search("(?i)[äöü]", one + other):  # "ue" for "ü" is no typo
+        plain = Counter(_without_umlauts(word) for word in extra)
+        extra = {word for word in extra if plain[_without_umlauts(word)] == 1}
     typos = {word for word in extra for each in extra - {word} if _is_typo(word, each, is_pinned=True)}
     differs = {
         "a typo": bool(typos),
@@ -124,3 +128,7 @@ def doorstep_differences(one: str, other: str) -> list[str]:
         "words that only one has": bool(extra - typos),
     }
     return [what for what, does in differs.items() if does] or ["their wording"]
+
+
+def _without_umlauts(word: str) -> str:
+    return re.sub("(?<=[aou])e", "", word)
