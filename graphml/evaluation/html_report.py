@@ -64,8 +64,10 @@ def terminal_summary(report: dict[str, Any]) -> str:
         f"with {test['frauds']:,} labelled fraud and {test['unlabelled']:,} unlabelled.",
     ]
     if test["frauds"]:
-        lines += ["", *("{:<10}{:>6}{:>17}{:>8}{:>11}{:>8}{:>8}".format(*row) for row in table)]
-        lines += [f"Precision, recall and money caught are at a daily review budget of {test['daily_budget']:,}.", ""]
+        layout = "{:<10}{:>6}{:>17}{:>8}{:>11}{:>8}" + "{:>8}" * file["moves_money"]
+        measures = "Precision, recall and money caught" if file["moves_money"] else "Precision and recall"
+        lines += ["", *(layout.format(*row) for row in table)]
+        lines += [f"{measures} are at a daily review budget of {test['daily_budget']:,}.", ""]
         per_fraud = [_formatter(_FORMATS["ratio"])(report["workload"][way]["alerts_per_fraud"]) for way in _WAYS]
         lines.append(
             "Alerts per fraud caught: {} with rings; without, {} by payer and {} by transaction.".format(*per_fraud)

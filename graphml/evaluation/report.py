@@ -44,6 +44,7 @@ def build_report(
             "undated": dataset.undated,
             "timezone": mapping.timezone,
             "currency": mapping.base_currency,
+            "moves_money": mapping.moves_money,
             "entities": [link.key for link in mapping.graph_schema.written_links],
             "also": [asdict(source) for source in dataset.also],
         },

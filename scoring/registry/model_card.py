@@ -40,6 +40,7 @@ def _card(actor: User | None, trained: TrainedModel) -> dict[str, Any]:
     return {
         "model": trained,
         "files_problem": trained_models.files_problem(trained),
+        "moves_money": mapping.moves_money,
         "meaning": mapping.meaning(),
         "mapping": mapping.model_dump_json(indent=2, exclude_defaults=True),
         "evaluation": evaluation_of(trained),

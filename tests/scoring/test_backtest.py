@@ -338,3 +338,11 @@ def test_a_further_source_needs_a_name_of_its_own_and_the_same_currency(tmp_path
     (tmp_path / "other.toml").write_text(mapping)
     with pytest.raises(CommandError, match=cause):
         backtest(tmp_path, "--also", tmp_path / "other.csv", tmp_path / "other.toml")
+
+
+@pytest.mark.slow
+def test_a_report_on_events_tells_of_no_money(tmp_path):
+    lines = [line for line in PLAIN_MAPPING.splitlines() if not line.startswith(("amount", "currency"))]
+    found = backtest(tmp_path, mapping="\n".join(lines))
+    assert "Fraud caught" in found.page and "Precision and recall are" in found.printed
+    assert "money" not in (found.page + found.printed).lower()
