@@ -123,6 +123,14 @@ class _Backlog:
         return list(_new(cursor).order_by("seq").values_list("seq", flat=True)[:ROWS_PER_STEP])
 
 
+def awaits_score(row: Transaction) -> bool:
+    """Whether the job will yet come to a row that has neither a score nor an answer."""
+    cursor = ScoringCursor.objects.filter(source=row.source_id).first()
+    if cursor is None or row.voided:
+        return not row.voided
+    return row.seq > cursor.scored_to or (cursor.rescore_from is not None and row.time >= cursor.rescore_from)
+
+
 def _new(cursor: ScoringCursor) -> QuerySet[Transaction]:
     return Transaction.objects.filter(source=cursor.source_id, seq__gt=cursor.scored_to)
 

@@ -8,13 +8,17 @@ from django.utils import timezone
 from graphml.data.cards import display_value
 from graphml.history.schema import link_name
 from scoring.decisions.list_matches import list_matches_at
+from scoring.decisions.policy import NOT_SCORED
 from scoring.events.differences import amendments_of
 from scoring.events.precedence import UNDOING, VERDICT_SOURCE
 from scoring.models import LABEL, Answer, Decision, Entity, Fact, Result, SourceRef, Transaction, source_pk
 from scoring.rules.met_rules import rules_met_by
 from scoring.serving.answers import stored_replies
-from scoring.serving.batch import newest_scores
+from scoring.serving.batch import awaits_score, newest_scores
 from scoring.serving.live_config import current_live_config
+
+AWAITS_SCORE = "It is stored, and a worker has yet to score it."
+ONLY_HISTORY = "It has no score. A model scores what comes while it is live, and the seven days before."
 
 
 def find_transaction(name: str, source: SourceRef = None) -> Transaction | None:
@@ -33,6 +37,10 @@ def transaction_status(row: Transaction) -> dict[str, Any]:
         reply = config.policy.reply(scored, row.base_amount, listed, [], rules)
     labels = list(row.facts.filter(name=LABEL, known_at__lte=timezone.now()).order_by("known_at", "seq"))
     decision, reasons = reply.decision, reply.reasons
+    degraded = scored is None and config.policy.is_degraded(reply)
+    if first is None and NOT_SCORED in reasons:  # no model has been tried on it
+        degraded = awaits_score(row)
+        reasons = [(AWAITS_SCORE if degraded else ONLY_HISTORY) if each == NOT_SCORED else each for each in reasons]
     if verdict := _verdict(labels):
         decision = Decision.BLOCK if verdict.bad else Decision.ALLOW
         reasons = [f"An analyst decided that it is {verdict.value}."]
@@ -49,7 +57,7 @@ def transaction_status(row: Transaction) -> dict[str, Any]:
         "features": {name: text and display_value(text) for name, text in row.features.items()},
         "model": scored and scored[0],
         "score": scored and scored[1],
-        "degraded": scored is None and config.policy.is_degraded(reply),
+        "degraded": degraded,
         "decision": decision,
         "reasons": reasons,
         **({"rules": reply.rules} if reply.rules else {}),

@@ -17,6 +17,7 @@ from scoring.models import Score, Thresholds, TrainedModel
 from scoring.registry import promotion, trained_models
 from scoring.serving import batch, live
 from scoring.serving.batch import score_pending
+from scoring.serving.status import ONLY_HISTORY
 from tests.desk import audited, seq_of
 from tests.scoring.serving.shop import HELD_BACK, simulation
 
@@ -131,6 +132,13 @@ def test_degraded_rows_are_scored_afterwards_however_old(trained_shop):
     for answer in answers:
         assert answer["degraded"]
         assert shop.look_up(answer["id"])["score"] is not None
+
+
+def test_an_imported_row_that_is_too_old_for_a_score_is_not_degraded(trained_shop):
+    trained_shop.go_live()
+    score_pending(silent)
+    old = trained_shop.look_up(simulation().transactions[trained_shop.mapping.id][0])
+    assert (old["score"], old["degraded"], old["reasons"]) == (None, False, [ONLY_HISTORY])
 
 
 def test_a_model_that_cannot_be_loaded_degrades_the_answer(trained_shop):
