@@ -65,7 +65,8 @@ def _run(arguments: list[str]) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # users' text, in a terminal that lacks its characters
     os.environ["DJANGO_SETTINGS_MODULE"] = "ringtrace.settings"
-    if arguments[0] in NEED_NO_SERVICES:
+    reads_sources = arguments[0] == "inspect" and any(each.partition("=")[0] == "--source" for each in arguments)
+    if arguments[0] in NEED_NO_SERVICES and not reads_sources:
         for variable in ("DATABASE_URL", "REDIS_URL"):
             os.environ.pop(variable, None)
     try:

@@ -4,6 +4,7 @@ import fcntl
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 from django.conf import settings
@@ -82,6 +83,19 @@ def prepare_installation() -> None:
         if executor.migration_plan(executor.loader.graph.leaf_nodes()):
             call_command("migrate", verbosity=0, skip_checks=True)
         call_command("createcachetable", verbosity=0)
+
+
+def has_installation() -> bool:
+    """Whether there is one to read. Nothing is created or migrated."""
+    if connection.vendor == "sqlite" and not Path(connection.settings_dict["NAME"]).exists():
+        return False
+    executor = MigrationExecutor(connection)
+    refuse_a_newer_database(executor.loader)
+    if not executor.loader.applied_migrations:
+        return False
+    if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+        raise InputError("The database is that of an earlier release. Run `ringtrace migrate` first.")
+    return True
 
 
 def unknown_migrations(names: Iterable[tuple[str, str]], loader: MigrationLoader) -> set[tuple[str, str]]:

@@ -4,7 +4,7 @@ import difflib
 
 from graphml.data.canonical_names import column_key
 from graphml.data.formats.base import RearrangedTable, Table
-from graphml.data.header import find_column, named_columns
+from graphml.data.header import AbsentColumn, find_column, named_columns
 from graphml.data.mapping import Mapping
 
 _LIKENESS = 0.85  # of a misspelt name
@@ -20,7 +20,7 @@ def with_absent_columns(table: Table, mapping: Mapping, omits_blanks: bool) -> T
     absent = [mapped[key] for key in sorted(optional - _essential(mapping)) if find_column(table, mapped[key]) is None]
     absent = [name for name in absent if not _is_misspelt(name, unmapped)]
     own = [(name, position) for position, name in enumerate(table.header)]
-    return RearrangedTable(table, [*own, *((name, None) for name in absent)]) if absent else table
+    return RearrangedTable(table, [*own, *((AbsentColumn(name), None) for name in absent)]) if absent else table
 
 
 def _essential(mapping: Mapping) -> set[str]:

@@ -10,6 +10,10 @@ from graphml.data.mapping import Mapping
 from graphml.errors import InputError
 
 
+class AbsentColumn(str):
+    """In a header, a column that the file lacks and that is read as blank. No message names it as the file's."""
+
+
 def named_columns(mapping: Mapping) -> list[tuple[str, str]]:
     """The key and column of everything that the mapping names outright, but for subjects' details."""
     features = [("features", name) for name in mapping.features if not is_pattern(name)]
@@ -45,7 +49,7 @@ def find_columns(table: Table, named: Iterable[tuple[str, str]]) -> dict[str, in
         if (position := find_column(table, name)) is not None:
             positions[name] = position
         else:
-            close = difflib.get_close_matches(name, table.header, 1, 0.75)
+            close = difflib.get_close_matches(name, _present(table), 1, 0.75)
             missing.append(f"{name!r} (for `{key}`" + (f"; did you mean {quoted(close[0])}?)" if close else ")"))
     if missing:
         raise InputError(f"{table.path} has no column {', '.join(missing)}. {list_header(table)}")
@@ -116,4 +120,9 @@ def _numbering(name: str) -> str:
 
 
 def list_header(table: Table) -> str:
-    return f"Its columns are {', '.join(map(quoted, table.header[:30]))}{', ...' if len(table.header) > 30 else '.'}"
+    names = _present(table)
+    return f"Its columns are {', '.join(map(quoted, names[:30]))}{', ...' if len(names) > 30 else '.'}"
+
+
+def _present(table: Table) -> list[str]:
+    return [name for name in table.header if not isinstance(name, AbsentColumn)]

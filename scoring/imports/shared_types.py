@@ -3,8 +3,10 @@
 from typing import Any
 
 from graphml.data.entities import read_entities
+from graphml.data.proposal.candidates import KEYS
 from graphml.data.proposal.column_profile import ColumnProfile
 from graphml.data.proposal.draft import Proposal
+from graphml.data.proposal.feature_columns import LIKE_AN_ID
 from scoring.events.log import card_key
 from scoring.models import Entity
 from scoring.sources.mappings import mappings_by_source
@@ -29,8 +31,26 @@ def fit_to_stored_sources(proposal: Proposal) -> None:
         if known and known[best := max(alike, key=known.__getitem__)] >= LEAST_KNOWN:
             entity["type"] = best
             column.assign(f"entity ({best})")
+    if not any(entity.get("role") == "payer" for entity in entities.values()):
+        _find_payer(proposal, sorted({each.type for each in stored if each.role == "payer"}), mappings[0].phone_country)
     if mappings[0].timezone != "UTC":
         proposal.keys.setdefault("timezone", mappings[0].timezone)
+
+
+def _find_payer(proposal: Proposal, types: list[str], country: str | None) -> None:
+    """A column that holds stored payers, whatever its name. Bare numbers need an id's name, or an age might do."""
+    spare = [each for each in proposal.columns if each.use == "feature" or each.why_not == LIKE_AN_ID]
+    known = {
+        (column, each): _known_share(column, each, country)
+        for column in spare
+        for each in types
+        if column.numbers is None or column.has(KEYS)
+    }
+    if known and known[best := max(known, key=known.__getitem__)] >= LEAST_KNOWN:
+        column, entity_type = best
+        proposal.keys["entities"][column.name] = {"type": entity_type, "role": "payer"}
+        proposal.keys["features"] = [name for name in proposal.keys["features"] if name != column.name]
+        column.assign(f"entity ({entity_type})")
 
 
 def _known_share(column: ColumnProfile, entity_type: str, country: str | None) -> float:

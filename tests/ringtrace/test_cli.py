@@ -22,6 +22,7 @@ def test_help_and_inspect_create_no_home(installation, tmp_path):
     ours = {name for name, app in get_commands().items() if (REPOSITORY / app).is_dir()}
     assert {name for name in ours if f"\n  {name} " not in listed} == {"createsuperuser"}
     installation.run("inspect", write(tmp_path / "t.csv", [row("a")]))
+    assert 'source = "refunds"' in installation.run("inspect", tmp_path / "t.csv", "--source", "refunds").stdout
     installation.run("ingest", "--help")
     assert "Did you mean ingest?" in installation.run("injest", check=False).stderr
     assert not installation.home.exists()

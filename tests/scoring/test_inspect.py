@@ -1,11 +1,13 @@
 import io
 import json
+import tomllib
 
 import pytest
 from django.core.management import CommandError, call_command
 
 from graphml.data.mapping import load_mapping
 from tests.installation import Installation
+from tests.scoring.several_sources import order, store_orders
 
 ORDERS = """\
 order_id,placed_at,amount,currency,user,card,is_fraud,label_at
@@ -121,3 +123,24 @@ def test_questions_are_in_the_json_and_the_saved_proposal_is_refused_until_they_
 def test_a_missing_rate_is_asked_beside_the_totals_of_the_other_rows():
     found = json.loads(inspect("orders.csv", "--json"))
     assert ([each["key"] for each in found["questions"]], found["rows"]) == (["currency.rates.EUR"], 3)
+
+
+def write_sign_ins(path, column, users):
+    rows = [{"event_id": n, "ts": f"2025-03-01T10:{n:02}:00Z", column: users[n % len(users)]} for n in range(40)]
+    path.write_text("\n".join(map(json.dumps, rows)))
+    return path
+
+
+@pytest.mark.parametrize(("column", "users"), [("uid", range(1000, 1010)), ("actor", ["kx", "ky", "kz"])])
+def test_a_further_source_takes_the_type_of_the_stored_payers(db, tmp_path, column, users):
+    mapping = 'id = "id"\ntime = "time"\namount = "amount"\n[entities]\nuser = { type = "member", role = "payer" }'
+    store_orders(tmp_path, *(order(f"o{user}", "2025-03-01T08:00:00", str(user)) for user in users), mapping=mapping)
+    proposed = tomllib.loads(inspect(write_sign_ins(tmp_path / "log.jsonl", column, users), "--source", "sign-ins"))
+    assert (proposed["source"], proposed["entities"]) == ("sign-ins", {column: {"type": "member", "role": "payer"}})
+    assert "amount" not in proposed and not proposed.get("features")
+
+
+def test_a_missing_column_is_reported_with_only_the_columns_that_the_file_has(tmp_path):
+    with pytest.raises(CommandError, match=r"Its columns are 'event_id', 'ts', 'uid'\.$") as refusal:
+        inspect(write_sign_ins(tmp_path / "log.jsonl", "uid", [1]), "--mapping", "mapping.toml")
+    assert "did you mean" not in str(refusal.value)

@@ -14,7 +14,8 @@ _MOST_CHOICES = 5
 
 
 def propose_events(proposal: Proposal, path: Path) -> None:
-    source, candidates = _source_name(path), list(filter(_may_be_money, proposal.columns))
+    source = proposal.keys.get("source") or _source_name(path)
+    candidates = list(filter(_may_be_money, proposal.columns))
     as_events: Keys = {"amount": None, "source": source}
     if "label" not in proposal.keys:  # a thief's sign-ins would come to count as legitimate
         as_events["legitimate_after"] = None

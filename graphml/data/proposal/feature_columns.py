@@ -10,6 +10,7 @@ from graphml.data.proposal.entities import is_entity
 from graphml.data.proposal.exclusions import marks_fraudsters, why_leaky
 from graphml.data.proposal.results import RETURNED, declines, holds_statuses, meaning_of
 
+LIKE_AN_ID = "it looks like an id or free text; if transactions share it, make it an identifier"
 _MAX_CATEGORIES = 200
 _MAX_STATES = 10
 _SIGN_UP = "signup signed sign registered registration opened joined"
@@ -49,7 +50,7 @@ def propose_features(proposal: Proposal) -> None:
         elif len(column.values) == 1 and column.filled >= whole:
             column.why_not = "it has one value throughout the first rows"
         elif column.has("id uuid ref reference index unnamed unix epoch timestamp") or not is_usable:
-            column.why_not = "it looks like an id or free text; if transactions share it, make it an identifier"
+            column.why_not = LIKE_AN_ID
         elif column.words == {"name"}:
             column.why_not = "a model should not judge people by their names"
         elif column.has("last") and (column.has("digits") or column.fits(r"^\d{4}$")):

@@ -22,6 +22,7 @@ def propose_parties(proposal: Proposal) -> None:
         if entity.get("role", "identifier") in taken:
             del entity["role"]
         entities[name] = entity
+    _take_uid_for_payer(proposal, entities)
     if two_way:
         _pair_accounts(proposal, entities)
     else:
@@ -31,6 +32,14 @@ def propose_parties(proposal: Proposal) -> None:
 
 def _with_role(entities: Entities, role: str) -> str | None:
     return next((name for name, entity in entities.items() if entity.get("role") == role), None)
+
+
+def _take_uid_for_payer(proposal: Proposal, entities: Entities) -> None:
+    """A bare "uid" may be the id of anything, but one that recurs where nothing else names a payer is a user's."""
+    uid = next((each for each in proposal.unused() if each.words == {"uid"}), None)
+    if uid and 1 < len(uid.values) < uid.text.count() and not _with_role(entities, "payer"):
+        entities[uid.name] = {"type": "user", "role": "payer"}
+        uid.assign("entity (user)")
 
 
 def _counterparty_in_words(proposal: Proposal) -> ColumnProfile | None:

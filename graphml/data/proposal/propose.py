@@ -1,6 +1,6 @@
 """The entry point, `propose_mapping`, and the order of the steps that give each column a use or a reason."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -31,7 +31,13 @@ from graphml.data.side_tables import JoinedTable
 from graphml.errors import InputError
 
 
-def propose_mapping(path: str | Path, encoding: str = "utf-8", sides: Sequence[Path] = ()) -> Proposal:
+def propose_mapping(
+    path: str | Path,
+    encoding: str = "utf-8",
+    sides: Sequence[Path] = (),
+    adapt: Callable[[Proposal], None] = lambda draft: None,
+) -> Proposal:
+    """`adapt` may change the draft, before the rest of the file is read by it."""
     tables = propose_tables(Path(path), sides, encoding)
     if len(tables) < len(sides):
         raise InputError(
@@ -43,6 +49,7 @@ def propose_mapping(path: str | Path, encoding: str = "utf-8", sides: Sequence[P
             f'{path}: found no column for the time. Write a mapping that starts with time = "..." and, if the rows '
             f'move money, amount = "...", and pass it with --mapping. {list_header(open_table(path, encoding))}'
         )
+    adapt(proposal)
     suit_to_whole_file(proposal, Path(path))
     if "amount" not in proposal.keys:
         propose_events(proposal, Path(path))
