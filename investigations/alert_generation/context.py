@@ -1,5 +1,6 @@
 """The history behind alerts' figures. It is read before the database is locked: history has a lock of its own."""
 
+from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import timedelta
@@ -8,8 +9,12 @@ import numpy as np
 from django.utils import timezone
 
 from graphml.clock import to_micros
+from graphml.history.borrowing import with_borrowed
 from graphml.history.events import BAD, NO_ENTITY, Ints
+from graphml.history.layout import HUB_TRANSACTIONS, LENT
 from graphml.history.queries import HistoryQueries
+from investigations.alerts.evidence_sentences import Lent
+from investigations.graph.edges import parties
 from investigations.graph.history_queries import history_queries
 from investigations.models import Alert, AlertItem, RingMember
 from scoring.db.bulk_sql import among
@@ -26,6 +31,7 @@ class AlertContext:
 
     uses: dict[int, int]  # how many transactions an entity is on in all, if the alerts' share it and it isn't benign
     frauds: dict[int, list[int]]  # seqs of the recent known fraud on an alert's entity, oldest first
+    borrowed: dict[int, set[Lent]]  # by seq: the identifiers that it borrows from events, if other payers do too
 
 
 def read_alert_context(
@@ -39,12 +45,31 @@ def read_alert_context(
         alerts = open_alerts_by(pk=containing, entity=among([*np.unique(cells).tolist(), *subjects]), ring=among(rings))
         items = AlertItem.objects.filter(alert__in=among(alerts)).values_list("pk", flat=True)
         members = RingMember.objects.filter(ring__in=among(rings)).values_list("pk", flat=True)
-        entities, counts = np.unique(queries.entities(queries.rows_of([*seqs, *items, *members])), return_counts=True)
-        shared = set(entities[counts > 1].tolist()) - {NO_ENTITY} - benign_ids()
+        rows, benign = queries.rows_of([*seqs, *items, *members]), benign_ids()
+        entities, counts = np.unique(queries.entities(rows), return_counts=True)
+        shared = set(entities[counts > 1].tolist()) - {NO_ENTITY} - benign
         return AlertContext(
             {entity: queries.count(entity) for entity in shared},
             _recent_frauds(queries, {*subjects, *_plain_subjects(queries, cells), *filter(None, alerts.values())}),
+            _borrowed(queries, np.unique(rows), benign),
         )
+
+
+def _borrowed(queries: HistoryQueries, rows: Ints, benign: Collection[int]) -> dict[int, set[Lent]]:
+    index, found = queries.history.index, defaultdict(set)
+    lent = [at for at, link in enumerate(queries.links) if index.links[at, LENT] and not link.near]
+    if not lent:
+        return {}
+    cells, seqs = with_borrowed(index, rows), queries.history.seqs[rows]
+    for at in lent:
+        entities, counts = np.unique(cells[:, at], return_counts=True)
+        for entity in set(entities[counts > 1].tolist()).difference([NO_ENTITY], benign):
+            if not queries.is_hub(entity):
+                holders = parties(queries, queries.rows(entity).newest(HUB_TRANSACTIONS), "payer")
+                identifier = Lent(entity, queries.links[at].type, len(np.unique(holders)))
+                for seq in seqs[cells[:, at] == entity].tolist():
+                    found[seq].add(identifier)
+    return dict(found)
 
 
 def open_alerts_by(**among_these: object) -> dict[int, int | None]:

@@ -78,7 +78,7 @@ def update_priorities(ids: Iterable[int], context: AlertContext) -> int:
             rows = [row for row in in_alert[alert.pk] if not row.voided]
         largest = max(largest, len(rows), 1)
         known = len({*nearby, *(row.seq for row in [*rows, *in_alert[alert.pk]] if row.known_fraud)})
-        line = summary([entries[row.seq] for row in rows], alert.entity_id, known, context.uses)
+        line = summary([entries[row.seq] for row in rows], alert.entity_id, known, context.uses, context.borrowed)
         hit_by = {triggers[pk] for row in work for pk in row.triggers}.union(outside[alert.pk])
         priority, top = _priority(hit_by, work), max(hit_by, key=urgency, default=None)
         changes[alert.pk] = _figures(work, over_limit) | {
@@ -137,7 +137,7 @@ def recount_closed(ids: Collection[int], context: AlertContext) -> None:
         seqs = sorted((summarised[alert.pk] | counted[alert.pk]) & rows.keys())
         own_verdict = counted[alert.pk] if alert.verdict == Verdict.FRAUD else set()
         known = {*alert.known_nearby, *(seq for seq in seqs if rows[seq].known_fraud)} - own_verdict
-        line = summary([entries[seq] for seq in seqs], alert.entity_id, len(known), context.uses)
+        line = summary([entries[seq] for seq in seqs], alert.entity_id, len(known), context.uses, context.borrowed)
         work = [rows[seq] for seq in counted[alert.pk] if seq in rows]
         if again := [rows[seq] for seq in reviewed_again[alert.pk] if seq in rows]:
             line += f" · {count_rows(again)} reviewed again"

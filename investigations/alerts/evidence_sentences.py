@@ -1,7 +1,8 @@
 """Evidence in plain words: one line for the queue, and a few sentences for a page."""
 
+from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from django.utils.text import capfirst
 
@@ -36,7 +37,21 @@ PAST = {
 Words = TypeVar("Words")
 
 
-def summary(entries: Sequence[ActivityRow], subject_id: int | None, known: int, uses: Mapping[int, int]) -> str:
+class Lent(NamedTuple):
+    """An identifier that a transaction borrows from an event."""
+
+    id: int
+    type: str
+    holders: int  # how many parties use it, in this alert or not
+
+
+def summary(
+    entries: Sequence[ActivityRow],
+    subject_id: int | None,
+    known: int,
+    uses: Mapping[int, int],
+    borrowed: Mapping[int, Collection[Lent]],
+) -> str:
     """Such as "6 users paid 2 suppliers · 5 users share one device · 3 known frauds". The subject goes unnamed.
 
     `uses` counts all transactions of each entity that isn't benign. A line has no room to qualify an identifier that
@@ -52,6 +67,8 @@ def summary(entries: Sequence[ActivityRow], subject_id: int | None, known: int, 
         if party.id in uses and not is_common(len(here[party]), uses[party.id] - len(here[party])):
             parts.append(f"{sharers} share one {noun(party.type)}")
             break
+    else:
+        parts += _shared_through_events(entries, borrowed)
     outcomes = activity.by_outcome(entries)
     if "pending" in outcomes:
         parts.append(f"{len(outcomes['pending']):,} pending")
@@ -60,6 +77,17 @@ def summary(entries: Sequence[ActivityRow], subject_id: int | None, known: int, 
     if known:
         parts.append(count(known, "known fraud"))
     return " · ".join(parts)
+
+
+def _shared_through_events(entries: Sequence[ActivityRow], borrowed: Mapping[int, Collection[Lent]]) -> list[str]:
+    """The widest such tie, if there is one."""
+    payers = defaultdict[Lent, set[Party]](set)
+    for entry in entries:
+        for identifier in borrowed.get(entry.seq, ()):
+            payers[identifier].update(filter(None, [entry.payer]))
+    own = [each for each, its in payers.items() if len(its) > 1 and not is_common(len(its), each.holders - len(its))]
+    own.sort(key=lambda each: (-len(payers[each]), each.holders, each.id))
+    return [f"{count_parties(payers[each])} share one {noun(each.type)}" for each in own[:1]]
 
 
 def _route(entries: Sequence[ActivityRow], subject_id: int | None) -> str:

@@ -54,6 +54,7 @@ class Changeset:
     frauds: set[int]  # seqs that may have gained or lost a fraud label
     marked: set[int]  # entities that became benign, or ceased to be
     amended: AmendedRows
+    seqs: range  # of the log's events
 
 
 def next_position(start: CursorPosition, goal: CursorPosition, most: int) -> CursorPosition:
@@ -111,6 +112,7 @@ def read_changeset(start: CursorPosition, stop: CursorPosition, is_partial: bool
         frauds=frauds,
         marked=set(filter(None, marks)),
         amended=amended,
+        seqs=range(start.last_event + 1, stop.last_event + 1),
     )
 
 

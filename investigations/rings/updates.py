@@ -17,6 +17,7 @@ from graphml.rings.store import MemoryRingStore, RingChange
 from graphml.rings.update import FEWEST_TRANSACTIONS, update_rings
 from investigations.models import Alert, Policy, Ring, RingEvent, RingMember, RingParty
 from investigations.rings.changeset import Changeset
+from investigations.rings.late_events import suspects_of_late_events
 from investigations.rings.store import DatabaseRingStore
 from investigations.transactions import voided_among
 from scoring.db.bulk_sql import among, update_each
@@ -35,7 +36,7 @@ class RingUpdatePlan:
     stored_rings: set[int]  # those of the changed rings that exist already
     moved: set[int]  # seqs that join, leave or change a ring, other than by a merge
     ringed: set[int]  # seqs that will be in a changed ring, and the newly suspicious that stay in another
-    marked: set[int]  # seqs on an entity that became benign, or ceased to be
+    marked: set[int]  # seqs on an entity that became benign or ceased to be, and suspects that borrow from a late event
 
 
 def plan_changes(queries: HistoryQueries, changeset: Changeset) -> RingUpdatePlan:
@@ -44,6 +45,7 @@ def plan_changes(queries: HistoryQueries, changeset: Changeset) -> RingUpdatePla
     marked = {seq for rows in on_marked for seq in history.seqs[rows].tolist()}
     marked_rings = set(RingMember.objects.filter(pk__in=among(marked)).values_list("ring", flat=True))
     store = DatabaseRingStore(changeset.last_score, reconsidered=marked_rings)
+    marked |= suspects_of_late_events(history, changeset)
     amended = dict(RingMember.objects.filter(pk__in=among(changeset.amended.in_casework)).values_list("pk", "ring"))
     lost_members = {ring for seq, ring in amended.items() if seq in changeset.amended.voided}
     untied = marked | (changeset.amended.relinked & amended.keys())
