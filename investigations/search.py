@@ -30,9 +30,10 @@ from investigations.customers.records import holder_names
 from investigations.customers.search import find_by_words
 from investigations.graph.history_queries import history_queries
 from investigations.models import Alert, Case, Ring
+from investigations.sources import current_sources
 from scoring.events.near_keys import key_for
 from scoring.events.near_links import keys_in_force
-from scoring.models import Entity, NearLink, Source, Transaction
+from scoring.models import Entity, NearLink, Transaction
 from scoring.search_keys import CARD, SearchKey, search_key
 from scoring.sources.mappings import current_mapping, installation_schema
 
@@ -336,9 +337,15 @@ def _entities(entities: QuerySet[Any], most: int, exact: bool) -> list[SearchHit
 
 def _transactions(transactions: QuerySet[Any], most: int, exact: bool) -> list[SearchHit]:
     rows = list(transactions.values_list("pk", "external_id", "amount", "currency", "source")[: most + 1])
-    sources, hits = Source.objects.in_bulk() if rows else {}, []
+    sources, hits = current_sources() if rows else {}, []
     for seq, name, amount, currency, pk in rows:
         source = sources[pk]
-        about = [source.name] * (len(sources) > 1) + [humanize.money(amount, currency)] * source.moves_money
-        hits.append(SearchHit("transaction", seq, source.noun, name, " · ".join(about), exact))
+        about = [source.name] * (len(sources) > 1) + [
+            humanize.money(amount, currency or source.currency)
+        ] * source.moves_money
+        hits.append(
+            SearchHit(
+                "transaction", seq, "transaction" if source.moves_money else "event", name, " · ".join(about), exact
+            )
+        )
     return hits

@@ -13,6 +13,7 @@ from django.db.models import Count
 from graphml import humanize
 from scoring.db.bulk_sql import among
 from scoring.models import FIRST_SOURCE, Source, Transaction
+from scoring.sources.mappings import schema_and_currency
 
 TRANSACTION = "transaction"
 
@@ -25,6 +26,7 @@ class RowSource:
     name: str = ""
     moves_money: bool = True
     is_sole: bool = True  # so that nothing needs to name it
+    currency: str | None = None  # of its rows that name none: the base currency, if another source gives it
 
     @property
     def noun(self) -> str:
@@ -53,7 +55,11 @@ class Sources(dict[int, RowSource]):
 
 def _read_sources() -> Sources:
     stored = list(Source.objects.values_list("pk", "name", "moves_money"))
-    return Sources((pk, RowSource(pk, name, moves_money, len(stored) == 1)) for pk, name, moves_money in stored)
+    base = schema_and_currency()[1] if sum(moves_money for *_, moves_money in stored) > 1 else ""
+    return Sources(
+        (pk, RowSource(pk, name, moves_money, len(stored) == 1, base if base and moves_money else None))
+        for pk, name, moves_money in stored
+    )
 
 
 _READER: ContextVar[Callable[[], Sources]] = ContextVar("sources", default=_read_sources)

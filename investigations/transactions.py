@@ -120,6 +120,7 @@ def load_rows(seqs: Iterable[int]) -> list[TransactionRow]:
     for source, seq, *values in found:
         rows[seq] = TransactionRow(seq, *values)
         rows[seq].source = sources[source]
+        rows[seq].currency = rows[seq].currency or sources[source].currency
     for seq, kind in _kinds([seq for seq, row in rows.items() if row.is_event]):
         rows[seq].kind = kind
     scores = Score.objects.filter(transaction_id__in=among(wanted)).values_list("pk", "transaction_id", "probability")

@@ -63,7 +63,8 @@ def in_brief(changes: Sequence[str]) -> str:
 def _change(amendments: Sequence[Amendment]) -> str:
     """Blank if the row's money is as it was before them, as when a pending payment completes."""
     old, new = amendments[0], amendments[0].transaction
-    name = f"{capfirst(current_sources()[new.source_id].noun)} {new.external_id}"
+    source = current_sources()[new.source_id]
+    name = f"{capfirst(source.noun)} {new.external_id}"
     if new.voided:
         how = "corrected" if any(each.source == CORRECTION for each in amendments) else "taken back"
         return "" if old.voided else f"{name} was {how}."
@@ -71,7 +72,8 @@ def _change(amendments: Sequence[Amendment]) -> str:
         return f"{name} was restored."
     sentences = []
     if (old.amount, old.currency or new.currency) != (new.amount, new.currency):
-        sentences.append(f"went from {money(old.amount, old.currency)} to {money(new.amount, new.currency)}")
+        before, after = (money(each.amount, each.currency or source.currency) for each in (old, new))
+        sentences.append(f"went from {before} to {after}")
     if (old.result == Result.DECLINED) != (new.result == Result.DECLINED):
         sentences.append("was declined" if new.result == Result.DECLINED else "is no longer declined")
     return f"{name} {' and '.join(sentences)}." if sentences else ""

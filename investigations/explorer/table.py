@@ -18,6 +18,7 @@ from graphml.history.events import Ints
 from investigations.csv_export import csv_stream
 from investigations.explorer.exploration import Exploration
 from investigations.explorer.facets import Cell, cells_of, taken
+from investigations.sources import current_sources
 from scoring.db.bulk_sql import among
 from scoring.models import Entity, Transaction
 from scoring.sources.names import source_details
@@ -57,7 +58,7 @@ def table_rows(found: Exploration, places: Ints) -> list[TableRow]:
     entities = Entity.objects.filter(pk__in=among({pk for row in stored.values() for pk in row["entities"].values()}))
     names = dict(entities.values_list("pk", "value"))
     scores, labels = (cells_of(taken(found.values(column), places)) for column in (SCORE, LABEL))
-    rows = []
+    rows, unnamed = [], current_sources()[found.source.pk].currency
     for seq, score, label in zip(seqs, scores, labels, strict=True):
         row = stored[seq]
         links, features, time = row["entities"], row["features"], row["time"]
@@ -67,7 +68,9 @@ def table_rows(found: Exploration, places: Ints) -> list[TableRow]:
             is_entity = column.origin == "entity"
             cells[column] = names.get(links.get(column.link)) if is_entity else features.get(column.name) or None
         alert = row["alert_item__alert"], row["alert_item__alert__state"]
-        rows.append(TableRow(seq, time.astimezone(zone), row["amount"], row["currency"], *alert, links, cells))
+        rows.append(
+            TableRow(seq, time.astimezone(zone), row["amount"], row["currency"] or unnamed, *alert, links, cells)
+        )
     return rows
 
 

@@ -12,6 +12,7 @@ from graphml.history.queries import HistoryQueries
 from investigations.activity import ActivityRow, by_party
 from investigations.graph.history_queries import history_queries
 from investigations.reports.evidence import SIDES, Block, EarlierActivity, Evidence, LookBack
+from investigations.sources import current_sources
 from scoring.db.bulk_sql import among
 from scoring.decisions.lists import active_entries
 from scoring.models import Answer, Decision, ListEntry, Transaction
@@ -55,9 +56,10 @@ def _look_back(entries: Sequence[ActivityRow]) -> LookBack | None:
             return None
         found = list(_earlier(queries, entries, to_micros(start) - days * DAY, to_micros(start)))
     stored = Transaction.with_voided.filter(seq__in=among(seq for _, seq in found if seq))
+    sources = current_sources()
     money = {
-        seq: {"largest": amount, "currency": currency}
-        for seq, amount, currency in stored.values_list("seq", "amount", "currency")
+        seq: {"largest": amount, "currency": currency or sources[source].currency}
+        for seq, amount, currency, source in stored.values_list("seq", "amount", "currency", "source")
     }
     return LookBack(days=days, parties=[each.model_copy(update=money.get(seq, {})) for each, seq in found])
 

@@ -16,6 +16,7 @@ from investigations.reports.contents import Contents
 from investigations.reports.days import local_day
 from investigations.reports.evidence import REPORTED, Evidence, EvidenceMember, Extent, build_evidence
 from investigations.reports.presumed_roles import roles_from_the_past, with_presumed_roles
+from investigations.sources import current_sources
 from investigations.transactions import alerts_containing, load_rows
 from scoring.db.bulk_sql import among, in_chunks
 from scoring.events.benign import benign_ids
@@ -173,7 +174,9 @@ def revised_transactions(sheet: Evidence) -> dict[int, str]:
     return {
         row.seq: "taken back" if row.voided else "amended"
         for row in stored.defer("features")
-        if row.voided or stated[row.seq] != (row.amount, row.currency, row.result, row.entities)
+        if row.voided
+        or stated[row.seq]
+        != (row.amount, row.currency or current_sources()[row.source_id].currency, row.result, row.entities)
     }
 
 

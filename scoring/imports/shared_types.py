@@ -33,6 +33,9 @@ def fit_to_stored_sources(proposal: Proposal) -> None:
             column.assign(f"entity ({best})")
     if not any(entity.get("role") == "payer" for entity in entities.values()):
         _find_payer(proposal, sorted({each.type for each in stored if each.role == "payer"}), mappings[0].phone_country)
+    base = next(filter(None, (mapping.base_currency for mapping in mappings)), None)
+    if base and "amount" in proposal.keys and "currency" not in proposal.keys:
+        proposal.set("currency", {"base": base}, "the file names none, so this is that of the other sources")
     if mappings[0].timezone != "UTC":
         proposal.keys.setdefault("timezone", mappings[0].timezone)
 

@@ -16,6 +16,7 @@ from scoring.rules.met_rules import rules_met_by
 from scoring.serving.answers import stored_replies
 from scoring.serving.batch import awaits_score, newest_scores
 from scoring.serving.live_config import current_live_config
+from scoring.sources.mappings import schema_and_currency
 
 AWAITS_SCORE = "It is stored, and a worker has yet to score it."
 ONLY_HISTORY = "It has no score. A model scores what comes while it is live, and the seven days before."
@@ -49,7 +50,8 @@ def transaction_status(row: Transaction) -> dict[str, Any]:
     return {
         "id": row.external_id,
         "source": row.source.name,
-        **{name: getattr(row, name) for name in ("seq", "time", "currency", "result", "completed")},
+        **{name: getattr(row, name) for name in ("seq", "time", "result", "completed")},
+        "currency": (row.currency or schema_and_currency()[1] or None) if row.source.moves_money else None,
         "taken_back": row.voided,
         "amendments": amendments_of(row),
         "amount": f"{row.amount:f}" if row.source.moves_money else None,

@@ -1,6 +1,7 @@
 import csv
 import io
 
+from investigations.activity import to_activity_rows, total
 from investigations.alert_generation.context import read_alert_context
 from investigations.alerts.block_offer import block_offer
 from investigations.alerts.detail import evidence_of, members_of
@@ -18,6 +19,7 @@ from investigations.transactions import load_rows
 from scoring.events.amendments import TAKEN_BACK, amend
 from scoring.events.log import locked_log
 from scoring.models import LABEL, Fact, FeedEvent, ScoringCursor, TrainedModel
+from scoring.sources.mappings import installation_schema
 from tests.api import ApiClient
 from tests.desk import entity_of
 from tests.investigations.three_sources import (
@@ -173,3 +175,24 @@ def test_the_queue_waits_for_the_scores_of_each_source_that_has_a_model(takeover
     assert pipeline_status().stage == "Scoring transactions"
     ScoringCursor.objects.filter(source__name=TRANSFERS).update(scored_to=row(TRANSFERS, "t2").seq)
     assert pipeline_status().stage == ""
+
+
+def test_amounts_of_a_source_that_names_no_currency_are_in_the_base_currency(desk):
+    store_orders(desk.folder, files.order("1", at(0), "ann", "100"))
+    files.store_transfers(desk.folder, files.transfer("1", at(0, 5), "ann", "mo", "40"))
+    rows = load_rows([row(ORDERS, "1").seq, row(TRANSFERS, "1").seq])
+    assert total(to_activity_rows(rows, installation_schema())) == "USD 140.00"
+
+
+def test_sign_ins_that_come_after_their_orders_tie_them_into_a_ring_and_the_queue_says_so(desk):
+    users = ["ann", "ben", "cal"]
+    store_orders(desk.folder, *(files.order(user, at(0, 10 * n + 5), user) for n, user in enumerate(users)))
+    score(ORDERS, *users, probability=0.9)
+    update_stored_rings()
+    assert alert_of(ORDERS, "ann").ring_id is None
+    files.store_sign_ins(
+        desk.folder, *(files.sign_in(user, at(0, 10 * n), user, "rig") for n, user in enumerate(users))
+    )
+    update_stored_rings()
+    (alert,) = {alert_of(ORDERS, user) for user in users}
+    assert alert.ring_id and "3 users share one device" in alert.summary
