@@ -44,7 +44,7 @@ class Pull(models.Model):
     waiting = models.PositiveIntegerField(default=0)  # files that may still be being written
     columns = models.JSONField(default=list)  # as they first came under `columns_mapping`, or were accepted
     columns_mapping = models.BigIntegerField(null=True)  # the pk of a MappingVersion
-    changed_columns = models.JSONField(null=True)  # as they now come, if that differs
+    changed_columns = models.JSONField(null=True)  # as they now come, if that differs and the mapping can read them
     column_change = models.TextField(blank=True)  # the difference, in words
 
     class Meta:

@@ -55,6 +55,9 @@ class Command(InstallationCommand):
         elif step == "remove":
             actions.remove_pull(None, pull := _numbered(options["number"]))
             self.say(f"Removed {pull}. The rows that it stored stay.")
+        elif step == "accept":
+            actions.accept_columns(None, pull := _numbered(options["number"]))
+            self.say(f"Accepted the columns of {pull}. To run it now: ringtrace pull run {pull.pk}")
         else:
             self.change(step, _numbered(options["number"]))
 
@@ -68,8 +71,6 @@ class Command(InstallationCommand):
     def change(self, step: str, pull: Pull) -> None:
         if step == "secret":
             actions.set_secret(None, pull, _read_secret())
-        elif step == "accept":
-            actions.accept_columns(None, pull)
         else:
             actions.set_paused(None, pull, step == "pause")
         self.say(_described(pull))

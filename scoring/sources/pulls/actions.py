@@ -19,7 +19,7 @@ from scoring.models import MappingVersion, Pull, SourceRef
 from scoring.sources.mappings import current_version, mapping_of, required_version, save_mapping
 from scoring.sources.names import as_stored, source_of
 from scoring.sources.pulls import bucket
-from scoring.sources.pulls.columns import require_mapped_columns
+from scoring.sources.pulls.columns import REMEDY, require_mapped_columns
 from scoring.sources.pulls.failures import describe_failure
 from scoring.sources.pulls.file_sweep import open_store
 
@@ -87,10 +87,12 @@ def set_secret(actor: User | None, pull: Pull, secret: str) -> None:
 
 
 def accept_columns(actor: User | None, pull: Pull) -> None:
-    """Take the changed columns as the usual ones. A file that lacks a column which the mapping needs still fails."""
+    """Take the changed columns as the usual ones, if the mapping can read them."""
     with _changing(actor, pull, "pull.columns_accepted"):
-        if pull.changed_columns is None:
+        if pull.changed_columns is None and not pull.column_change:
             raise InputError(f"The columns of {pull} have not changed.")
+        if pull.changed_columns is None:
+            raise InputError(f"The mapping can't read the columns of {pull}. {pull.column_change} {REMEDY}")
         pull.columns, pull.changed_columns, pull.column_change = pull.changed_columns, None, ""
         pull.next_at = timezone.now()
         pull.save(update_fields=["columns", "changed_columns", "column_change", "next_at"])

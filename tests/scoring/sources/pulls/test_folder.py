@@ -146,6 +146,29 @@ def test_a_renamed_column_stores_nothing_until_the_mapping_follows(admin, drop, 
     assert run(pull) == "" and pulled().keys() == {"a", "b", "c"} and notices(admin) == []
 
 
+def test_a_key_that_json_leaves_out_can_be_accepted_and_is_not_new_when_it_is_back(admin, drop):
+    write_json(drop / "1.jsonl", [row("a", card="c1")])
+    write_json(drop / "2.jsonl", [renamed(row("b", card="c1"), "card", "instrument")])
+    write(drop / "3.csv", [renamed(row("c", card="c1"), "card", "instrument")])
+    pull = add(drop)
+    assert "accept them, which leaves 'card' blank." in run(pull)
+    actions.accept_columns(admin, pull)
+    (drop / "3.csv").unlink()
+    write_json(drop / "4.jsonl", [row("d", card="c1", colour="red")])
+    assert run(pull) == "" and pulled().keys() == {"a", "b", "d"}
+    assert pull.column_change == "Gone: 'instrument'. New: 'colour'."
+
+
+def test_columns_that_leave_a_pattern_no_match_can_not_be_accepted(admin, drop):
+    store(drop.parent, row("first"), mapping=MAPPING.replace('["note"]', '["no*"]'), accept_change=True)
+    write(drop / "1.csv", [row("a")])
+    write(drop / "2.csv", [renamed(row("b"), "note", "memo")])
+    pull = add(drop)
+    assert "The mapping needs 'no*'." in run(pull)
+    with pytest.raises(InputError, match="The mapping can't read the columns"):
+        actions.accept_columns(admin, pull)
+
+
 def test_a_new_column_is_told_of_and_stops_the_pull_only_if_a_pattern_would_read_it(admin, drop):
     store(drop.parent, row("first"), mapping=MAPPING.replace('["note"]', '["no*"]'), accept_change=True)
     write(drop / "1.csv", [row("a")])
@@ -157,9 +180,9 @@ def test_a_new_column_is_told_of_and_stops_the_pull_only_if_a_pattern_would_read
     actions.accept_columns(admin, pull)
     assert notices(admin) == []
 
-    write(drop / "3.csv", [row("c", colour="red", nominal="1")])
+    write(drop / "3.csv", [row("c", colour="red", Nominal="1")])
     write(drop / "4.csv", [row("d", colour="red")])
-    assert "New: 'nominal'." in run(pull) and pulled().keys() == {"a", "b", "d"}
+    assert "New: 'Nominal'." in run(pull) and pulled().keys() == {"a", "b", "d"}
     (drop / "3.csv").rename(drop / "3.csv.held")
     assert run(pull) == "" and notices(admin) == []
     (drop / "3.csv.held").rename(drop / "3.csv")

@@ -177,9 +177,10 @@ def test_changed_columns_store_nothing_and_the_notice_clears(shop, admin):
     shop.execute("ALTER TABLE orders RENAME card TO instrument")
     assert "Gone: 'card'. New: 'instrument'." in run(pull) and pulled() == {} and len(notices(admin)) == 1
     (client := Client()).force_login(admin)
-    client.post(f"/data/pulls/{pull.pk}/columns/")
-    assert "has no column 'card'" in run(pull) and pulled() == {}
-    shop.execute("ALTER TABLE orders ADD card text")
+    assert "accept" not in pull.error and "Accept the columns" not in client.get(f"/data/pulls/{pull.pk}/").text
+    assert "mapping can&#x27;t read the columns" in client.post(f"/data/pulls/{pull.pk}/columns/", follow=True).text
+    assert "The mapping needs 'card'." in run(pull) and pulled() == {}
+    shop.execute("ALTER TABLE orders RENAME instrument TO card")
     assert run(pull) == "" and pulled() == {"r1": 12.5} and notices(admin) == []
 
 
