@@ -41,7 +41,7 @@ LONGEST_QUERY = 300
 MOST_RESULTS = 30
 SHORTEST_PART = 3  # of what is looked for inside values
 MOST_SIFTED = 1000  # of the entities that start alike, for suggestions of the kind that was named
-MOST_FOLLOWED, MOST_HOLDERS = 3, 5  # identifiers whose holders are listed, and the holders of each
+MOST_FOLLOWED, MOST_HOLDERS = 3, 5  # identifiers whose holders are listed, beside spellings, and the holders of each
 MISTYPED_LENGTHS = range(5, 41)  # of ids that are also looked for with a typo
 NEWEST_OPENED = 10_000  # entities whose values are looked inside unasked, since no index serves that
 
@@ -105,25 +105,23 @@ def search(
     if kind:
         sifted = None if thorough else MOST_SIFTED
         found += _data_hits(rest, _without_kind(hashed, schema)[1], kind, types, country, key, most, sifted)
+    spellings: list[SearchHit] = []
     if not results.masked:
         found += _word_hits(text, most, with_typos=not any(hit.exact for hit in found))
         if kind in types and not found:
             found = [hit for hit in _word_hits(rest, most, with_typos=True) if hit.type == kind]
         if thorough:
-            found += _alike(text, schema, country, key, most)
+            spellings = list(_alike(rest if kind in types else text, schema, country, key, most))
     if thorough and all(hit.similar for hit in found) and len(text) >= SHORTEST_PART and hashed == text:
         after = 0 if everywhere else Entity.objects.aggregate(last=Max("pk", default=0))["last"] - NEWEST_OPENED
         opened = Entity.objects.filter(pk__gt=after, value__icontains=text).exclude(value__contains="card:")
-        results.older_unread = after > 0 and not found
+        results.older_unread = after > 0 and not (found or spellings)
         found += _entities(opened, most, False) or _mistyped(text, most)
     if ending := _LAST_FOUR.fullmatch(text):
         results.may_be_card = any(hit.name == last_four(ending[1]) and not hit.exact for hit in found)
-    best: dict[tuple[str, int], SearchHit] = {}
-    for hit in sorted(found, key=lambda each: (not each.exact, each.similar)):
-        best.setdefault((hit.kind, hit.id), hit)
-    hits = list(best.values())
+    hits = _each_once(sorted(found, key=lambda each: (not each.exact, each.similar)))
     if thorough:
-        hits = _with_holders(hits, {link.type for link in schema.written_links if link.role == "identifier"})
+        hits = _with_ties(hits, spellings, {link.type for link in schema.written_links if link.role == "identifier"})
     names = holder_names([hit.id for hit in hits[:most] if hit.kind == "entity"])
     results.hits = [replace(hit, holder=names.get(hit.id, "")) if hit.kind == "entity" else hit for hit in hits[:most]]
     results.more = len(hits) > most
@@ -163,17 +161,35 @@ def _mistyped(text: str, most: int) -> list[SearchHit]:
     return [replace(hit, similar=True) for hit in _entities(alike.exclude(value__contains="card:"), most, False)]
 
 
-def _with_holders(hits: list[SearchHit], identifier_types: set[str]) -> list[SearchHit]:
-    """Where few identifiers match, the customers who have them follow."""
-    identifiers = [hit for hit in hits if hit.kind == "entity" and hit.type in identifier_types]
-    identifiers = [hit for hit in identifiers if hit.exact] or identifiers
-    if not 0 < len(identifiers) <= MOST_FOLLOWED:
-        return hits
+def _each_once(hits: Iterable[SearchHit]) -> list[SearchHit]:
+    first: dict[tuple[str, int], SearchHit] = {}
+    for hit in hits:
+        first.setdefault((hit.kind, hit.id), hit)
+    return list(first.values())
+
+
+def _with_ties(hits: list[SearchHit], spellings: list[SearchHit], identifier_types: set[str]) -> list[SearchHit]:
+    """What was typed and its other spellings, each with those who have it, come before what only matches in part."""
+
+    def identifiers(among: list[SearchHit]) -> list[SearchHit]:
+        return [hit for hit in among if hit.kind == "entity" and hit.type in identifier_types]
+
+    exact = [hit for hit in hits if hit.exact]
+    typed = identifiers(exact)
+    if not (typed or spellings):
+        return _each_once(hits + _holders(loose)) if len(loose := identifiers(hits)) <= MOST_FOLLOWED else hits
+    holders = _holders(typed) if len(typed) <= MOST_FOLLOWED else []
+    return _each_once([*exact, *holders, *spellings, *_holders(identifiers(spellings)), *hits])
+
+
+def _holders(identifiers: list[SearchHit]) -> list[SearchHit]:
+    if not identifiers:
+        return []
     with history_queries() as queries:
         tying = [hit for hit in identifiers if not queries.is_hub(hit.id)]
-        held = {pk: hit for hit in tying for pk, _ in holders_of(queries, hit.id).most_common(MOST_HOLDERS)}
-    parties = named_parties(held.keys() - {hit.id for hit in hits if hit.kind == "entity"})
-    return hits + [
+        held = [(pk, hit) for hit in tying for pk, _ in holders_of(queries, hit.id).most_common(MOST_HOLDERS)]
+    parties = named_parties({pk for pk, _ in held})
+    return [
         replace(
             hit,
             id=pk,
@@ -182,7 +198,7 @@ def _with_holders(hits: list[SearchHit], identifier_types: set[str]) -> list[Sea
             detail=f"Has {humanize.noun(hit.type)} {hit.name}",
             exact=False,
         )
-        for pk, hit in held.items()
+        for pk, hit in held
         if (party := parties.get(pk))
     ]
 

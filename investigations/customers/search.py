@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
+from itertools import groupby
 from typing import NamedTuple
 
 from rapidfuzz import process
@@ -19,12 +20,12 @@ from scoring.profiles.store import details_of
 
 CANDIDATES = 150  # from each look at the index
 MOST_TERMS = 10
-SHORTEST_START = 3
+SHORTEST_START, SHORTEST_SOUNDED = 3, 5
 MOST_TYPO_CHARACTERS = 48  # in all of a search's words. Each has some sixty typos
 EXCERPT = 80
 
 # What a word's match costs, beside one for each typo.
-_ELSEWHERE, _ONLY_START = 0.1, 0.4
+_ELSEWHERE, _ONLY_START, _SAME_SOUND = 0.1, 0.4, 2.5
 
 Reading = tuple[str, ...]
 
@@ -183,6 +184,16 @@ def _costs(word: str, typos: int, texts: list[_Text]) -> Iterator[tuple[float, _
                 yield extra + _ONLY_START, text, longer
         elif typos and (closest := process.extractOne(word, words, scorer=OSA.distance, score_cutoff=typos)):
             yield extra + closest[1], text, closest[0]
+        elif typos and text.field in NAME_FIELDS:
+            yield from ((extra + _SAME_SOUND, text, each) for each in words if _sounds_alike(word, each))
+
+
+def _sounds_alike(word: str, name: str) -> bool:
+    """Transliterations of a name have its consonants. They double other letters, and differ in two more at most."""
+    if len(word) < SHORTEST_SOUNDED or not word.isalpha() or skeleton(word) != skeleton(name):
+        return False
+    one, other = ([letter for letter, _ in groupby(each)] for each in (word, name))
+    return OSA.distance(one, other) <= 2
 
 
 def _excerpt(text: _Text, word: str) -> str:

@@ -47,13 +47,14 @@ def test_people_are_found_as_they_are_typed(people):
             "123 45 6789",
             "elevatde brien",
         ],
-        "c3": ["muhammad", "Muhamed Paris", "paris leeds", "mohammed"],
+        "c3": ["muhammad", "Muhamad", "Muhamad paris", "Muhamed Paris", "paris leeds", "mohammed"],
         "c4": ["петров", "ivan petrov", "Petrof Ivan"],
     }
     for name, spellings in typed.items():
         for spelling in spellings:
             assert names(spelling) == names(spelling, thorough=False) == [name], spelling
-    assert names("siobhan muller") == names("zanzibar") == names('" OR * NEAR(') == names("' | !x:*") == []
+    assert names("siobhan muller") == names("zanzibar") == names("maddie") == []
+    assert names('" OR * NEAR(') == names("' | !x:*") == []
 
 
 def test_a_hit_says_who_and_why_and_only_a_whole_name_is_certain(people):
@@ -97,6 +98,21 @@ def test_an_identifier_leads_to_those_who_have_it(people):
     assert names("pixel-77120") == names("pixle-77120") == ["pixel-77120", "c1"]
     assert names("elm stret 12") == ["12 north elm street", "c1"]
     assert search(None, "pixel-77120").hits[1].detail == "Has device pixel-77120"
+
+
+def test_other_spellings_and_their_holders_come_before_partial_matches(desk):
+    desk.entities = ENTITIES + 'email = { type = "email" }\n'
+    spellings = ["ringboss1+a@gmail.com", "r.ing.boss1@googlemail.com", "ringboss1+shop@googlemail.com"]
+    for number, email in enumerate(["ring.boss10@gmail.com", "ring.boss1@gmail.com", *spellings]):
+        desk.pay(f"c{number}", None, email=email)
+    desk.store()
+    index_values()
+    found = names("ring.boss1@gmail.com")
+    assert found[:2] == ["ring.boss1@gmail.com", "c1"] and found[8:] == ["ring.boss10@gmail.com"]
+    assert (set(found[2:5]), set(found[5:8])) == (set(spellings), {"c2", "c3", "c4"})
+    assert {hit.detail for hit in search(None, "ring.boss1@gmail.com").hits[2:5]} == {"The same mailbox"}
+    for unstored in ("ringboss1+new@gmail.com", "email ringboss1+new@gmail.com"):
+        assert set(names(unstored)) == set(found[:8])
 
 
 def test_the_upgrade_indexes_the_profiles_that_are_stored(people):
