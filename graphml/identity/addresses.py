@@ -30,6 +30,7 @@ _FILLERS, _NOTES, _NOTE_ENDS, _REFERENCES = (
 )
 _ORDINALS = {word: f"{number}th" for number, word in enumerate(_WORDS["ordinals"], 1)}
 _CARDINALS = {word: str(number) for number, word in enumerate(_WORDS["cardinals"], 1)}
+_ROMAN = {"ii": 2, "iii": 3, "iv": 4}
 _JOINED_KINDS = {each: word for word, endings in _WORDS["joined"].items() for each in endings}
 _JOINED = re.compile(rf"(.{{3,}}?)(?<!co)({'|'.join(_JOINED_KINDS)})")  # not Lincoln
 _LONG_WORDS = [word for word in (*_STREETS, *_DIRECTIONS, *_PARTS) if len(word) >= 6 or word in ("north", "south")]
@@ -41,17 +42,21 @@ _REWRITES = [
         (r"\bbei de[mnr]\b", ""),  # starts a street's name
         (r"\bid (?=\d{5}\b)", " idaho "),  # no reference, and nor is a penthouse
         (r"\bph (?=\d\d?[a-z]?\b)", " # "),
+        (r"\bc so\b", "corso"),
+        (r"\bp zz?a\b", "piazza"),
+        (r"\bv le\b", "viale"),
+        (r"^v(?= [a-z]{2})", "via"),
         (r"\bc/|^c\b(?= \D)", " calle "),
-        (r"^v\.? ?le\b", "viale"),
-        (r"^v\b\.?(?= ?[a-z]{3})", "via "),
-        (r"^p\.? ?z?za\b", "piazza"),
-        (r"(?<=\d)o(?=[a-fh-z]\b|\d|iz|dch|der)", "o "),  # 3ºB, but "2OG" is a German floor
-        (r"(?<=\d)[ -](ii|iii|iv)\b", lambda match: f" {('ii', 'iii', 'iv').index(match[1]) + 2}"),  # a Dutch floor
-        (r"(\bul(?:ica)?\b\D+\d+[a-z]?) (?:m|lok)\.? ?(?=\d)", r"\1 # "),
         (r"\b(?:p ?o|post office) box\b", "box"),
         (r"\b[dl]'|'", ""),
         (r"(\d|bis|ter) r\b(?= \D)", r"\1 rue"),
         (r"\bn ?°", " "),
+        # A floor and its door after the house, as in 3ºB, which is stored as "3ob". "3og" is German for the floor.
+        (r"(\d[a-z]?[ -]+(?:piso )?\d\d?)\.?o(?=\b|(?!g)[a-z]\b|iz|dch|der|\d)", r"\1o "),
+        # Only a Dutch postcode makes 41-II of 41-2, and only a Polish postcode or street makes a flat of "m. 7".
+        (r"(?<=\d)[ /-]*(iii?|iv)\b(?= \d{4} ?[a-z]{2}\b)", lambda match: f" {_ROMAN[match[1]]}"),
+        (r"(?<=[\da-z] )m ?(?=\d{1,3} \d\d-\d{3}\b)", "# "),
+        (r"(\bul(?:ica)?\b\D+\d+[a-z]?) m ?(?=\d{1,3}\b)", r"\1 # "),
         (r"\b(n|s|north|south)[ -](e|w|east|west)\b", lambda match: match[1][0] + match[2][0]),
         (r"\b(\d{5})-\d{4}\b", r"\1"),
         (r"(?<!^)\b(\d\d(?=-\d{3}\b)|\d{3}(?=-\d{4}\b)|\d{4,5}(?=-\d{3}\b))-", r"\1"),
@@ -258,7 +263,9 @@ class _Reader:
             not self.street_kind and not self.words[self.house_at or 0 :] and bool(after) and not after.isdigit()
         )
         follows_number = previous.isdigit() and _is_short(previous)
-        if word in _DOORS and self.plain and (follows_number or not leads_street):
+        if _DOORS.get(word) in ("left", "right") and self.parts and follows_number:  # of the floor that was named
+            self.parts.append((_UNIT, _DOORS[word]))
+        elif word in _DOORS and self.plain and (follows_number or not leads_street):
             self.plain.append(_DOORS[word])
         elif word in _SIDES and self.plain and self.street_kind and (self.name_end or previous.isdigit()):
             self.plain.append(_SIDES[word])

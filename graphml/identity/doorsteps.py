@@ -1,7 +1,7 @@
 """The doorstep that a street address names: addresses with the same numbers, whose words differ by typos at most."""
 
 import re
-from collections import Counter, defaultdict, deque
+from collections import defaultdict, deque
 from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import NamedTuple
 
@@ -10,6 +10,7 @@ from rapidfuzz.distance import OSA
 from graphml.identity.addresses import Address, is_logographic, parse_address
 
 MOST_CANDIDATES = 32  # the newest spellings of a block, which are all that an address is compared with
+_UMLAUT_E = re.compile(r"(?<=[aou])e\B")  # stored addresses have lost their accents
 
 
 class Spelling(NamedTuple):
@@ -118,17 +119,13 @@ def doorstep_differences(one: str, other: str) -> list[str]:
         return []
     extra = set(first.words) ^ set(second.words)
     extra -= {*first.notes, *second.notes}
-    if re.search("(?i)[äöü]", one + other):  # "ue" for "ü" is no typo
-        plain = Counter(_without_umlauts(word) for word in extra)
-        extra = {word for word in extra if plain[_without_umlauts(word)] == 1}
+    umlauts = {word for word in extra for each in extra - {word} if _UMLAUT_E.sub("", word) == _UMLAUT_E.sub("", each)}
+    extra -= umlauts
     typos = {word for word in extra for each in extra - {word} if _is_typo(word, each, is_pinned=True)}
     differs = {
         "a typo": bool(typos),
+        'an "e" that may stand for an umlaut': bool(umlauts),
         "a note to the carrier": first.notes != second.notes,
         "words that only one has": bool(extra - typos),
     }
     return [what for what, does in differs.items() if does] or ["their wording"]
-
-
-def _without_umlauts(word: str) -> str:
-    return re.sub("(?<=[aou])e", "", word)
