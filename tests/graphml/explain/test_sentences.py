@@ -230,3 +230,11 @@ def test_no_sentence_looks_ahead_or_fails_on_blanks(log):
         assert "{" not in topic.words(schema)
         for raises in (True, False):
             assert stated(whole, topic, raises) == stated(past, topic, raises)
+
+
+def test_a_long_past_that_is_mostly_fraud_is_no_sign_of_innocence():
+    rows = [Row(seq, NOW - (5 - seq) * HOUR * 300, (100 + seq, 11, 20)) for seq in range(1, 6)]
+    frauds = [Fact(5 + row.seq, row.time + 1, row.seq, BAD) for row in rows[:3]]
+    topic = Topic(Theme.AGE, PAYEE, PAYEE)
+    assert stated(context_of(SHOP, rows, 5), topic, False)
+    assert stated(context_of(SHOP, rows + frauds, 5), topic, False) is None
