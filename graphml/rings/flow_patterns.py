@@ -24,7 +24,8 @@ class FlowPattern(NamedTuple):
 
 def classify_flow(payments: Iterable[Pair]) -> FlowPattern:
     """`payments` are (payer, payee), in time order, and at least one."""
-    given = list(dict.fromkeys(payments))
+    payments = list(payments)
+    given, passers = list(dict.fromkeys(payments)), _passers(payments)
     pairs = [(payer, payee) for payer, payee in given if payer != payee] or given
     paid: dict[int, set[int]] = defaultdict(set)
     paid_by: dict[int, set[int]] = defaultdict(set)
@@ -33,7 +34,7 @@ def classify_flow(payments: Iterable[Pair]) -> FlowPattern:
         paid_by[payee].add(payer)
     # Each candidate comes with the number of pairs that it accounts for. Among equals the first wins.
     candidates = [_cycle(pairs), _fan_in(paid_by), _fan_out(paid)]
-    candidates += [_gather_scatter(paid, paid_by), _scatter_gather(paid, paid_by)]
+    candidates += [_gather_scatter(paid, paid_by, passers), _scatter_gather(paid, paid_by)]
     fitting, flow = max(filter(None, candidates), key=lambda candidate: candidate[0])
     if fitting >= MOSTLY * len(pairs):
         return flow
@@ -47,9 +48,20 @@ def classify_flow(payments: Iterable[Pair]) -> FlowPattern:
         reason = f"Money from {len(sources):,} accounts was passed on until it all reached one."
         return FlowPattern(Pattern.FAN_IN, (sinks[0],), reason)
     ends = (*(sources if len(sources) == 1 else ()), *(sinks if len(sinks) == 1 else ()))
-    passing = "one account" if len(between) == 1 else f"{len(between):,} accounts"
-    reason = f"Money moved in steps, through {passing} that received it and paid it on."
-    return FlowPattern(Pattern.LAYERED, ends, reason)
+    number = len(passers or between)
+    accounts = "one account" if number == 1 else f"{number:,} accounts"
+    reason = f"Money moved in steps, through {accounts} that received it and paid it on."
+    return FlowPattern(Pattern.LAYERED, ends, reason if passers else f"Money left {accounts} before other money came.")
+
+
+def _passers(payments: Iterable[Pair]) -> set[int]:
+    """Those who paid after they had been paid."""
+    received, found = set[int](), set[int]()
+    for payer, payee in payments:
+        if payer != payee:
+            found |= received & {payer}
+            received.add(payee)
+    return found
 
 
 def _fan_in(paid_by: dict[int, set[int]]) -> tuple[int, FlowPattern]:
@@ -64,12 +76,16 @@ def _fan_out(paid: dict[int, set[int]]) -> tuple[int, FlowPattern]:
     return number, FlowPattern(Pattern.FAN_OUT, (centre,), f"One payer spread money over {number:,} payees.")
 
 
-def _gather_scatter(paid: dict[int, set[int]], paid_by: dict[int, set[int]]) -> tuple[int, FlowPattern] | None:
+def _gather_scatter(
+    paid: dict[int, set[int]], paid_by: dict[int, set[int]], passers: set[int]
+) -> tuple[int, FlowPattern] | None:
     sizes = {each: len(paid[each]) + len(paid_by[each]) for each in paid if each in paid_by}
     centre = max(sizes, key=sizes.__getitem__, default=None)
     if centre is None or sizes[centre] < 3:
         return None
     reason = f"One account gathered money from {len(paid_by[centre]):,} and paid it on to {len(paid[centre]):,}."
+    if centre not in passers:
+        reason = f"One account paid {len(paid[centre]):,} and then gathered money from {len(paid_by[centre]):,}."
     return sizes[centre], FlowPattern(Pattern.GATHER_SCATTER, (centre,), reason)
 
 

@@ -41,6 +41,19 @@ def test_a_shape_is_named_whatever_its_size_order_repeats_and_one_stray_payment(
         assert classify_flow(pairs).pattern == pattern
 
 
+@pytest.mark.parametrize(
+    ("pairs", "words"),
+    [
+        ([(1, 11), (1, 2), (2, 12), (2, 3), (3, 13), (3, 4), (4, 14), (4, 1)], "through 3 accounts"),
+        ([(1, 11), (1, 2), (2, 12), (2, 3), (3, 13), (3, 4), (4, 14), (4, 1), (1, 11)], "through 4 accounts"),
+        ([(4, 5), (3, 4), (2, 3), (1, 2)], "left 3 accounts before other money came"),
+        ([(1, 2), (1, 3), (4, 1), (5, 1)], "paid 2 and then gathered money from 2"),
+    ],
+)
+def test_only_who_paid_after_being_paid_passed_money_on(pairs, words):
+    assert words in classify_flow(pairs).reason
+
+
 def describe(ring, past=(), schema=STORE, low=()):
     rows = [Row(seq, START - 20 * DAY, each) for seq, each in enumerate(past, 1)]
     rows += [Row(seq, START + seq * HOUR, each) for seq, each in enumerate(ring, len(rows) + 1)]
