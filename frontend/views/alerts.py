@@ -16,6 +16,7 @@ from investigations.alerts.last_seen import record_seen, unseen_changes
 from investigations.alerts.later_labels import later_labels
 from investigations.alerts.members import Membership, undone_choices
 from investigations.alerts.titles import alert_title
+from investigations.customers.records import holder_names
 from investigations.explanations import top_reason
 from investigations.models import Alert, Case, Verdict
 from investigations.queues.next_alert import neighbour_of
@@ -111,7 +112,9 @@ def evidence(request: Request, pk: int) -> HttpResponse:
 def members(request: Request, pk: int) -> HttpResponse:
     alert, wanted = find_alert(pk), request.GET.get("member", "").strip()
     everyone = members_of(Membership(alert))
-    found = [each for each in everyone if wanted.casefold() in f"{each.party} {each.role}".casefold()]
+    names = holder_names([each.party.id for each in everyone])
+    named = [(each, names.get(each.party.id, "")) for each in everyone]
+    found = [(each, name) for each, name in named if wanted.casefold() in f"{each.party} {each.role} {name}".casefold()]
     context = {
         "alert": alert,
         "may_decide": _may_decide(request, alert),

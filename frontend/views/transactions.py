@@ -1,7 +1,7 @@
 """The transaction table, and the pages of some transactions and of one."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 from urllib.parse import urlencode
 
@@ -12,6 +12,7 @@ from django.urls import reverse
 
 from accounts.roles import Permission
 from frontend.views.common import Request, action, json_errors, page, page_errors
+from graphml.history.schema import Link
 from investigations.activity import ActivityRow, Party
 from investigations.graph.exports import export_transactions
 from investigations.graph.node_labels import named
@@ -25,6 +26,18 @@ from scoring.rules.met_rules import periods_met_by
 ROWS_PER_PAGE = 25
 
 
+def _kind(link: Link) -> tuple[str, str, str]:
+    return link.role, link.of, link.type
+
+
+def _heading(links: Sequence[Link]) -> str:
+    """What the sources call a column or, where they differ, its type."""
+    first = links[0]
+    if all(link.key == first.key for link in links):
+        return first.key
+    return f"payee_{first.type}" if "payee" in (first.role, first.of) else first.type
+
+
 def table_context(request: Request, sent: Mapping[str, Any]) -> dict[str, Any]:
     asked = parse_params(TableViewSerializer, sent)
     view = TableParams.of(asked)
@@ -33,10 +46,10 @@ def table_context(request: Request, sent: Mapping[str, Any]) -> dict[str, Any]:
     # A blank column would push a filled one out of sight.
     links = in_role_order(table.schema.written_links)
     filled = [link for link in links if any(link.name in entry.parties for entry in shown)]
-    columns = defaultdict(list)  # sources share the column of a role, and of an identifier that they call alike
+    columns = defaultdict(list)  # sources share a column where each has one link of its kind
     for link in filled:
-        alike = [each for each in links if (each.source, each.role, each.type) == (link.source, link.role, link.type)]
-        columns[link.key if link.role == "identifier" or len(alike) > 1 else (link.role, link.type)].append(link)
+        alike = [each for each in links if each.source == link.source and _kind(each) == _kind(link)]
+        columns[link.key if len(alike) > 1 else _kind(link)].append(link)
 
     def parties(entry: ActivityRow) -> list[Party | None]:
         found = ([entry.parties[link.name] for link in some if link.name in entry.parties] for some in columns.values())
@@ -47,7 +60,7 @@ def table_context(request: Request, sent: Mapping[str, Any]) -> dict[str, Any]:
         "query": urlencode({name: sent[name] for name in asked}),
         "page": shown,
         "table": table,
-        "links": ["_or_".join(dict.fromkeys(link.key for link in some)) for some in columns.values()],
+        "links": [_heading(some) for some in columns.values()],
         "names_source": any(entry.source or entry.kind for entry in shown),
         "rows": [(entry, parties(entry)) for entry in shown],
         "sorts_by_score": len(table) <= MOST_SORTED_BY_SCORE,

@@ -34,7 +34,7 @@ def test_pages_name_sources_and_show_no_amount_for_an_event(takeover, read):
     assert "1 \N{EN DASH} \N{EN DASH}" in read("queue")
     assert "At stake14,100 USD" in read("alert", mixed.pk)
     assert "1 sign-ins · password reset 1 Mar 2019, 10:00 Context ann rig" in read("alert", mixed.pk)
-    assert "Status User or sender Receiver Device IP address" in read("alert", mixed.pk)
+    assert "Status User Receiver Device IP address" in read("alert", mixed.pk)
     assert "At stake" not in read("alert", event_alert.pk)
     assert "Covers 1 event." in read("alert", event_alert.pk)
     assert "Sign-in event of the source “sign-ins”" in read("transaction", row(SIGN_INS, "1").seq)
