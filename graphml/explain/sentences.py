@@ -13,7 +13,7 @@ from graphml.clock import to_datetime
 from graphml.explain import cluster_sentences, entity_sentences, event_sentences, neighbour_sentences
 from graphml.explain.context import Statement, TransactionContext, shortened
 from graphml.explain.topics import Theme, Topic
-from graphml.history.events import NO_ENTITY
+from graphml.history.events import BAD, NO_ENTITY
 from graphml.history.layout import NO_LINK
 from graphml.humanize import noun
 from graphml.models.column_encoder import PREFIX
@@ -42,6 +42,8 @@ _ON_LINKS: dict[Theme, Callable[[TransactionContext, int, int, bool], Statement 
     Theme.CLUSTER_OUTCOMES: cluster_sentences.cluster_outcomes,
     Theme.CLUSTER: cluster_sentences.cluster,
 }
+MUCH_FRAUD = 0.1  # of a statement's rows
+_BLIND_TO_LABELS = (Theme.AGE, Theme.VELOCITY, Theme.SHARING, Theme.NEIGHBOURS)
 _REASSURING = (Theme.FRAUD, Theme.FAMILIARITY, Theme.AGE, Theme.AMOUNTS)
 
 
@@ -93,7 +95,9 @@ def statement_on(context: TransactionContext, topic: Topic, raises: bool) -> Sta
     if topic.theme == Theme.KIND:
         return event_sentences.kind(context, topic.link, topic.side, topic.column, raises)
     if topic.theme in _ON_LINKS:
-        return _ON_LINKS[topic.theme](context, topic.link, topic.side, raises)
+        statement = _ON_LINKS[topic.theme](context, topic.link, topic.side, raises)
+        is_hollow = statement and not raises and topic.theme in _BLIND_TO_LABELS and _has_fraud(context, statement)
+        return None if is_hollow else statement
     if topic.theme == Theme.AMOUNT:
         return _amount(context, raises)
     leaning = f"which the model links to {'more' if raises else 'less'} fraud"
@@ -104,6 +108,12 @@ def statement_on(context: TransactionContext, topic: Topic, raises: bool) -> Sta
     name = PREFIX + topic.column
     value = context.columns[name][0] if name in context.columns.columns else None
     return Statement(f"its {noun(topic.column)} is {_quoted(value)}, {leaning}")
+
+
+def _has_fraud(context: TransactionContext, statement: Statement) -> bool:
+    """A past that is known as fraud is no reassurance, however long or quiet."""
+    frauds = int((context.states(statement.rows) == BAD).sum())
+    return frauds > MUCH_FRAUD * len(statement.rows)
 
 
 def _quoted(value: str | None) -> str:

@@ -238,3 +238,11 @@ def test_a_long_past_that_is_mostly_fraud_is_no_sign_of_innocence():
     topic = Topic(Theme.AGE, PAYEE, PAYEE)
     assert stated(context_of(SHOP, rows, 5), topic, False)
     assert stated(context_of(SHOP, rows + frauds, 5), topic, False) is None
+
+
+@pytest.mark.parametrize("theme", [Theme.AGE, Theme.VELOCITY])
+@pytest.mark.parametrize(("known_at", "is_told"), [(NOW - 1, False), (NOW + 1, True)])
+def test_a_past_that_is_known_as_fraud_speaks_for_nobodys_innocence(theme, known_at, is_told):
+    rows = [Row(seq, NOW - days * DAY, (1, 10, 20)) for seq, days in enumerate((35, 20, 5, 0), 1)]
+    context = context_of(SHOP, [*rows, Fact(5, known_at, 3, BAD, 0)], 4)
+    assert bool(stated(context, Topic(theme, DEVICE, DEVICE), False)) == is_told
