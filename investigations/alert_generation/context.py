@@ -46,7 +46,8 @@ def read_alert_context(
         items = AlertItem.objects.filter(alert__in=among(alerts)).values_list("pk", flat=True)
         members = RingMember.objects.filter(ring__in=among(rings)).values_list("pk", flat=True)
         rows, benign = queries.rows_of([*seqs, *items, *members]), benign_ids()
-        entities, counts = np.unique(queries.entities(rows), return_counts=True)
+        with_keys = np.maximum(queries.entities(rows), queries.history.entities[rows])
+        entities, counts = np.unique(with_keys, return_counts=True)
         shared = set(entities[counts > 1].tolist()) - {NO_ENTITY} - benign
         return AlertContext(
             {entity: queries.count(entity) for entity in shared},

@@ -9,12 +9,13 @@ from django.db import transaction
 from accounts import audit
 from graphml.humanize import count
 from graphml.models.catalogue import DEFAULT_THRESHOLD
-from investigations.activity import only_events, to_activity_rows
+from investigations.activity import ActivityRow, only_events, to_activity_rows
 from investigations.alert_generation.context import AlertContext
 from investigations.alerts.evidence_sentences import summary
 from investigations.alerts.revisions import record_changes
 from investigations.models import Alert, AlertItem, DecidedTransaction, Policy, RingMember, Trigger, Verdict
 from investigations.queues.routing import route_alerts
+from investigations.shared_keys import Keys, keys_of
 from investigations.sources import count_rows
 from investigations.transactions import (
     TransactionRow,
@@ -45,7 +46,7 @@ def update_priorities(ids: Iterable[int], context: AlertContext) -> int:
     open_ids = [alert.pk for alert in alerts]
     members = RingMember.objects.filter(ring__in=among(alert.ring_id for alert in alerts if alert.ring_id))
     loaded = load_rows([*seqs_in_alerts(open_ids), *members.values_list("pk", flat=True)])
-    entries = {entry.seq: entry for entry in to_activity_rows(loaded, installation_schema())}
+    entries, keys = _entries_and_keys(loaded)
     in_alert: dict[int | None, list[TransactionRow]] = defaultdict(list)
     in_ring: dict[int | None, list[TransactionRow]] = defaultdict(list)
     for row in loaded:
@@ -78,7 +79,7 @@ def update_priorities(ids: Iterable[int], context: AlertContext) -> int:
             rows = [row for row in in_alert[alert.pk] if not row.voided]
         largest = max(largest, len(rows), 1)
         known = len({*nearby, *(row.seq for row in [*rows, *in_alert[alert.pk]] if row.known_fraud)})
-        line = summary([entries[row.seq] for row in rows], alert.entity_id, known, context.uses, context.borrowed)
+        line = summary([entries[row.seq] for row in rows], alert.entity_id, known, context.uses, context.borrowed, keys)
         hit_by = {triggers[pk] for row in work for pk in row.triggers}.union(outside[alert.pk])
         priority, top = _priority(hit_by, work), max(hit_by, key=urgency, default=None)
         changes[alert.pk] = _figures(work, over_limit) | {
@@ -95,6 +96,12 @@ def update_priorities(ids: Iterable[int], context: AlertContext) -> int:
     withdraw(withdrawn, context)
     route_alerts(Alert.objects.filter(pk__in=among(changes)))
     return largest
+
+
+def _entries_and_keys(rows: Sequence[TransactionRow]) -> tuple[dict[int, ActivityRow], Keys]:
+    schema = installation_schema()
+    entries = to_activity_rows(rows, schema)
+    return {entry.seq: entry for entry in entries}, keys_of(entries, schema)
 
 
 def urgency(trigger: Trigger) -> tuple[int, bool, int]:
@@ -131,13 +138,15 @@ def recount_closed(ids: Collection[int], context: AlertContext) -> None:
     counted, summarised, reviewed_again = _closed_seqs(alerts)
     wanted = set[int]().union(*counted.values(), *summarised.values())
     rows = {row.seq: row for row in load_rows(wanted) if not row.voided}
-    entries = {entry.seq: entry for entry in to_activity_rows(list(rows.values()), installation_schema())}
+    entries, keys = _entries_and_keys(list(rows.values()))
     changes, over_limit = {}, over_limit_among(rows)
     for alert in alerts:
         seqs = sorted((summarised[alert.pk] | counted[alert.pk]) & rows.keys())
         own_verdict = counted[alert.pk] if alert.verdict == Verdict.FRAUD else set()
         known = {*alert.known_nearby, *(seq for seq in seqs if rows[seq].known_fraud)} - own_verdict
-        line = summary([entries[seq] for seq in seqs], alert.entity_id, len(known), context.uses, context.borrowed)
+        line = summary(
+            [entries[seq] for seq in seqs], alert.entity_id, len(known), context.uses, context.borrowed, keys
+        )
         work = [rows[seq] for seq in counted[alert.pk] if seq in rows]
         if again := [rows[seq] for seq in reviewed_again[alert.pk] if seq in rows]:
             line += f" · {count_rows(again)} reviewed again"

@@ -19,11 +19,12 @@ from investigations.activity import (
     worth,
 )
 from investigations.alerts.baseline import baseline_sentences
-from investigations.alerts.evidence_sentences import evidence_sentences
+from investigations.alerts.evidence_sentences import evidence_sentences, telling_keys
 from investigations.alerts.members import Membership
 from investigations.graph.history_queries import history_queries
 from investigations.models import Alert, AlertItem, DecidedTransaction, Decision
 from investigations.rings.timeline import ring_family
+from investigations.shared_keys import keys_of
 from investigations.sources import count_rows
 from investigations.transactions import TransactionRow, load_rows
 from scoring.events.benign import benign_ids
@@ -102,9 +103,11 @@ def evidence_of(membership: Membership) -> list[str]:
     fresh = [entry for entry in entries if entry.standing == ReviewStatus.FRESH]
     related = to_activity_rows(membership.related_events, schema)
     uses, shared = by_party([*entries, *related], "identifier"), shared_identifiers([*entries, *related])
+    keys = keys_of([*entries, *related], schema)
     with history_queries() as queries:
+        respelt = telling_keys([*entries, *related], keys, queries)
         elsewhere = {party: len(queries.rows(party.id)) - len(uses[party]) for party in shared}
-    sentences = evidence_sentences(entries, elsewhere, benign_ids(), related)
+    sentences = evidence_sentences(entries, elsewhere, benign_ids(), related, respelt)
     sentences += baseline_sentences(alert, fresh, schema)
     if gone := membership.taken_back:
         sentences.append(f"{count_rows(gone)} {were(len(gone))} taken back.")

@@ -6,6 +6,7 @@ from typing import NamedTuple, TypeVar
 
 from django.utils.text import capfirst
 
+from graphml.history.queries import HistoryQueries
 from graphml.history.schema import Role
 from graphml.humanize import count, noun, sentence, were
 from investigations import activity
@@ -21,6 +22,7 @@ from investigations.activity import (
     without_events,
     worth,
 )
+from investigations.shared_keys import Keys, SharedKey, shared_keys
 from investigations.sources import count_rows
 
 MOST_NAMED = 3
@@ -51,6 +53,7 @@ def summary(
     known: int,
     uses: Mapping[int, int],
     borrowed: Mapping[int, Collection[Lent]],
+    keys: Keys,
 ) -> str:
     """Such as "6 users paid 2 suppliers · 5 users share one device · 3 known frauds". The subject goes unnamed.
 
@@ -63,10 +66,14 @@ def summary(
         whose = "" if paying else _others(list(by_party(events, "payer")), subject_id)
         parts.append(count_rows(events) + (whose and f" of {whose}"))
     here = by_party(entries, "identifier")
-    for party, sharers in activity.shared_identifiers(entries).items():
-        if party.id in uses and not is_common(len(here[party]), uses[party.id] - len(here[party])):
-            parts.append(f"{sharers} share one {noun(party.type)}")
-            break
+    ties = [
+        (party.id, len(here[party]), _holders(party, here[party]), f"{sharers} share one {noun(party.type)}")
+        for party, sharers in activity.shared_identifiers(entries).items()
+    ]
+    ties += [(each.id, each.uses, len(each.holders), _share_key(each)) for each in shared_keys(entries, keys)]
+    telling = [(width, words) for id, own, width, words in ties if id in uses and not is_common(own, uses[id] - own)]
+    if telling:
+        parts.append(max(telling, key=lambda tie: tie[0])[1])
     else:
         parts += _shared_through_events(entries, borrowed)
     outcomes = activity.by_outcome(entries)
@@ -88,6 +95,14 @@ def _shared_through_events(entries: Sequence[ActivityRow], borrowed: Mapping[int
     own = [each for each, its in payers.items() if len(its) > 1 and not is_common(len(its), each.holders - len(its))]
     own.sort(key=lambda each: (-len(payers[each]), each.holders, each.id))
     return [f"{count_parties(payers[each])} share one {noun(each.type)}" for each in own[:1]]
+
+
+def _holders(identifier: Party, rows: Sequence[ActivityRow]) -> int:
+    return len({holder for row in rows for holder in row.holders(identifier)} or rows)
+
+
+def _share_key(shared: SharedKey) -> str:
+    return f"{count_parties(shared.holders)} share one {shared.kind}"
 
 
 def _route(entries: Sequence[ActivityRow], subject_id: int | None) -> str:
@@ -117,6 +132,12 @@ def is_common(here: int, elsewhere: int) -> bool:
     return elsewhere > COMMON * here
 
 
+def telling_keys(entries: Sequence[ActivityRow], keys: Keys, queries: HistoryQueries) -> list[SharedKey]:
+    """The shared keys, without those that are mostly used by others."""
+    found = shared_keys(entries, keys)
+    return [each for each in found if not is_common(each.uses, queries.count(each.id) - each.uses)]
+
+
 def _others(parties: Sequence[Party], subject_id: int | None) -> str:
     if len(parties) == 1:
         return "" if parties[0].id == subject_id else str(parties[0])
@@ -128,6 +149,7 @@ def evidence_sentences(
     elsewhere: Mapping[Party, int],
     benign: Collection[int],
     related_events: Sequence[ActivityRow] = (),
+    respelt: Sequence[SharedKey] = (),
 ) -> list[str]:
     """`elsewhere` is how many other rows each shared identifier is on, and `benign` has the marked ids."""
     sentences = []
@@ -138,6 +160,7 @@ def evidence_sentences(
             sentences.append(f"{count_rows(group)} {words}, made {period(group)}{worth(group)}")
 
     sentences += _sharing([*entries, *related_events], elsewhere, benign)
+    sentences += [f"{_share_key(each)}, written in {len(each.values):,} ways" for each in respelt[:MOST_NAMED]]
     for party, (received, sent) in list(activity.passing_on(entries).items())[:MOST_FLOWS]:
         sentences.append(f"{party} received {total(received)}, and paid {total(sent)} after the first of it came")
     outcomes, of_all = activity.by_outcome(entries), f"of {count_rows(without_events(entries))}"

@@ -158,7 +158,7 @@ def _check_same(known: Trigger, sent: Trigger, entity: Entity | None, rows: set[
 def _alert_for(
     entity: Entity | None, rows: Sequence[TransactionRow], work: Sequence[TransactionRow], schema: Schema
 ) -> Alert:
-    """The entity's, or else an open one that has the transactions already, or else their payer's."""
+    """The entity's, or else an open one that has the transactions already, or else their payer's, if they have one."""
     if entity and rows and any(entity.pk in row.entities.values() for row in rows):
         subject = entity_subject(entity.pk, rows, schema)
     elif entity:
@@ -166,6 +166,8 @@ def _alert_for(
         subject = AlertSubject(Alert.Kind(role), entity_id=entity.pk)
     elif not work and (holders := [row.alert_id for row in rows if row.alert_id and row.alert_state == OPEN]):
         return Alert.objects.get(pk=holders[0])
+    elif len({plain_subject(row, schema) for row in work or rows}) > 1:
+        return Alert.objects.create(kind=Alert.Kind.SELECTION)
     else:
         subject = plain_subject((work or rows)[0], schema)
     return open_alerts_on([subject]).get(subject) or Alert.objects.create(**subject._asdict())

@@ -6,7 +6,7 @@ from datetime import date
 
 from graphml.errors import InputError
 from investigations.activity import ActivityRow, RowKey, in_time_order, to_activity_rows
-from investigations.alerts.evidence_sentences import is_common
+from investigations.alerts.evidence_sentences import is_common, telling_keys
 from investigations.graph.history_queries import history_queries
 from investigations.models import UPHELD, Alert, Case, Report
 from investigations.related_events import related_events
@@ -16,6 +16,7 @@ from investigations.reports.contents import Contents
 from investigations.reports.days import local_day
 from investigations.reports.evidence import REPORTED, Evidence, EvidenceMember, Extent, build_evidence
 from investigations.reports.presumed_roles import roles_from_the_past, with_presumed_roles
+from investigations.shared_keys import keys_of
 from investigations.sources import current_sources
 from investigations.transactions import alerts_containing, load_rows
 from scoring.db.bulk_sql import among, in_chunks
@@ -30,7 +31,8 @@ def collect_evidence(report: Report) -> Evidence:
     """Call it before locking the database: history has its own lock. What changes meanwhile shows as outdated."""
     sheet = _with_related_events(_reportable(report))
     earlier = [Extent.of(Contents(each).stored_sheet.reported) for each in Chain(report).earlier]
-    sheet = sheet.model_copy(update={"widely_used": _widely_used(sheet), "earlier_reports": earlier})
+    found = {"widely_used": _widely_used(sheet), "keys": _telling_keys(sheet), "earlier_reports": earlier}
+    sheet = sheet.model_copy(update=found)
     return with_background(with_presumed_roles(sheet.model_copy(update={"presumed_roles": roles_from_the_past(sheet)})))
 
 
@@ -55,6 +57,14 @@ def _widely_used(sheet: Evidence) -> list[int]:
             or is_common(uses, elsewhere[entity])
             or (elsewhere[entity] > uses and queries.is_hub(entity))
         )
+
+
+def _telling_keys(sheet: Evidence) -> dict[int, dict[str, int]]:
+    if not (keys := keys_of(sheet.rows, installation_schema())):
+        return {}
+    with history_queries() as queries:
+        telling = telling_keys(sheet.rows, keys, queries)
+    return {value.id: {each.kind: each.id} for each in telling for value in each.values}
 
 
 def current_evidence(report: Report) -> Evidence:

@@ -28,6 +28,8 @@ from investigations.alerts.alert_triggers import triggers_of
 from investigations.alerts.titles import alert_title
 from investigations.cases.queries import alerts_of
 from investigations.models import Alert, Case, DecidedRole, Decision, Ring, RingParty, Verdict
+from investigations.shared_keys import SharedKey, shared_keys
+from investigations.transactions import seqs_in_alerts
 from investigations.typologies import suggested_typology
 from scoring.sources.mappings import current_mapping, installation_schema
 from scoring.typed_text import checked_text
@@ -91,8 +93,13 @@ class Review(BaseModel, frozen=True):
     decided_at: datetime | None
     typology: str = ""  # a Typology's value, if the verdict has one
     raised_at: datetime | None = None
-    by_hand: bool = False  # a person opened the alert; otherwise monitoring raised it
+    by_hand: bool = False  # a person opened the alert
+    from_outside: bool = False  # another system's alert raised it
     triggers: list[str] = []  # the reasons of the rules, lists and other systems that raised it
+
+    @property
+    def origin(self) -> Literal["staff", "outside", "monitoring"]:
+        return "staff" if self.by_hand else "outside" if self.from_outside else "monitoring"
 
 
 class EarlierActivity(BaseModel, frozen=True):
@@ -185,6 +192,7 @@ class Evidence(BaseModel, frozen=True):
     particulars: list[Particulars] = []
     tells_outcomes: bool = True  # False if no column tells attempts from completed payments
     widely_used: list[int] = []  # ids of identifiers that strangers use too, such as a carrier's IP
+    keys: dict[int, dict[str, int]] = {}  # by identifier and kind, the keys that tie parties under several spellings
     holders: dict[int, str] = {}  # the names that mapped columns give payers and payees, by id
     look_back: LookBack | None = None
     blocks: list[Block] = []  # oldest first
@@ -243,6 +251,9 @@ class Evidence(BaseModel, frozen=True):
         """The shared identifiers that tie payers together, with whom they tie."""
         shared, widely_used = shared_identifiers(self.rows), set(self.widely_used)
         return {party: sharers for party, sharers in shared.items() if party.id not in widely_used}
+
+    def respelt_ties(self) -> list[SharedKey]:
+        return shared_keys(self.rows, self.keys)
 
     def named(self, party: Party) -> str:
         """With its holder's name, where a mapped column gives one."""
@@ -314,6 +325,7 @@ def _review(alert: Alert, typology: str) -> Review:
         typology=typology,
         raised_at=alert.created_at,
         by_hand=alert.opened_by_id is not None,
+        from_outside=alert.outside_triggers.filter(created_at__lte=alert.created_at).exists(),
         triggers=[each.trigger.reason for each in triggers_of(alert)[:MOST_TRIGGERS]] if alert.trigger_id else [],
     )
 
@@ -322,6 +334,10 @@ def _members(entries: Sequence[ActivityRow], alerts: Sequence[Alert], rings: Seq
     """The party that an alert is on is a subject unless its ring, or above all an analyst, gives it another role."""
     about = (Alert.Kind.PAYER, Alert.Kind.PAYEE)
     roles = {alert.entity_id: ("", False) for alert in alerts if alert.kind in about}
+    # Another system's alert on the transactions of several payers is on each of them alike.
+    outside = [alert for alert in alerts if alert.kind == Alert.Kind.SELECTION and not alert.opened_by_id]
+    named = set(seqs_in_alerts([alert.pk for alert in outside]))
+    roles |= {entry.payer.id: ("", False) for entry in entries if entry.payer and entry.seq in named}
     suggested = RingParty.objects.filter(ring__in=rings).order_by("pk")
     decided = DecidedRole.objects.filter(decision__alert__in=alerts, decision__undone_at=None).order_by("decision_id")
     given = {entity: (role, False) for entity, role in suggested.values_list("entity_id", "role")}

@@ -9,6 +9,7 @@ from graphml import humanize
 from investigations.activity import ActivityRow, Party, by_outcome, moved, period, total
 from investigations.reports.evidence import Evidence, Extent, Side, involved
 from investigations.sources import count_rows, counted
+from scoring.models import FIRST_SOURCE
 from scoring.typologies import Typology
 
 ALL = "ALL"
@@ -48,6 +49,11 @@ def short_name(name: str) -> str:
     return name if len(name) <= LONGEST_NAME else f"{name[: LONGEST_NAME - 3].rstrip()}…"
 
 
+def full_id(entry: ActivityRow) -> str:
+    """A transaction's id, with its source unless that is the first: sources may use the same ids."""
+    return short_name(entry.id) + ("" if entry.source_id == FIRST_SOURCE else f" of source {entry.source}")
+
+
 def notable(entries: Sequence[ActivityRow], most: int) -> list[ActivityRow]:
     """All of them or, if they are too many, the first, the last and the largest between. In time order."""
     if len(entries) <= most:
@@ -80,7 +86,7 @@ def describe(sheet: Evidence, ids: Iterable[str]) -> dict[str, str]:
         verdict = f"decided as {review.verdict}{when}" if review.verdict else "not yet decided"
         verdict += f" ({Typology(review.typology).label.lower()})" if review.typology else ""
         if review.raised_at:
-            how = "opened by hand" if review.by_hand else "raised"
+            how = {"staff": "opened by hand", "outside": "raised by another system"}.get(review.origin, "raised")
             verdict = f"{how} on {humanize.day(review.raised_at.astimezone(zone))}, {verdict}"
         items[f"R{review.alert}"] = " ".join(
             [f"Alert {review.alert}, {verdict}.", *review.triggers, review.reason]
@@ -140,4 +146,4 @@ def transaction_text(entry: ActivityRow) -> str:
         what = ", ".join(filter(None, [entry.kind, *map(str, entry.parties.values())]))
         return f"{capfirst(entry.noun)} {entry.id}: {what} on {humanize.day(entry.time)}, {entry.outcome}"
     route = "".join(f" {word} {party}" for word, party in [("from", entry.payer), ("to", entry.payee)] if party)
-    return f"Transaction {entry.id}: {total([entry])}{route} on {humanize.day(entry.time)}, {entry.outcome}"
+    return f"Transaction {full_id(entry)}: {total([entry])}{route} on {humanize.day(entry.time)}, {entry.outcome}"

@@ -11,10 +11,14 @@ from graphml.data.mapping import parse_mapping
 from graphml.errors import InputError
 from graphml.evaluation.dataset import read_dataset
 from graphml.history.events import NO_ENTITY
+from investigations.alerts.detail import evidence_of
+from investigations.alerts.members import Membership
+from investigations.cases.actions import open_case
 from investigations.graph.exports import export_transactions
 from investigations.graph.params import TableParams
 from investigations.graph.profiles import entity_profile
 from investigations.models import Ring
+from investigations.reports.contents import Contents
 from investigations.search import search
 from scoring.events.benign import mark_benign
 from scoring.events.near_keys import key_for
@@ -25,6 +29,7 @@ from scoring.serving.live import answer_transactions
 from scoring.sources.mappings import installation_schema
 from tests.desk import ENTITIES, MAPPING, audited
 from tests.investigations.graph.test_render import drawn, id_of
+from tests.investigations.reports.filer import drafted
 
 ADDRESS = 'home = { type = "address" }\n'
 NEAR = ENTITIES + ADDRESS + 'email = { type = "email" }\nip = { type = "ip" }\n'
@@ -204,3 +209,28 @@ def test_search_does_not_call_a_rejected_value_the_same_mailbox(desk):
     reject_near_links(desk.ana, values[1], "Another person")
     hits = search(desk.ana, "k.i.m.t.e.s.t+zzz@googlemail.com").hits
     assert {hit.id for hit in hits if hit.detail == "The same mailbox"} == {values[0].pk, values[2].pk}
+
+
+def test_an_alert_and_its_report_tell_what_is_shared_under_other_spellings(desk):
+    emails = ["kim.test+2@gmail.com", "kimtest@googlemail.com", "k.imtest@gmail.com"]
+    ips = ["192.0.2.7", "192.0.2.7:51544", "192.0.2.8"]
+    ids = [pay(desk, f"u{n}", *cells) for n, cells in enumerate(zip(list(HOMES)[1:], emails, ips, strict=True))]
+    desk.run()
+    alert = desk.alert_of(ids[0])
+
+    def shared():
+        return {each for each in evidence_of(Membership(alert)) if "share" in each}
+
+    others = {f"2 users share one {kind}, written in 2 ways." for kind in ("doorstep", "connection")}
+    assert "3 users share one mailbox" in alert.summary
+    assert shared() == {"3 users share one mailbox, written in 3 ways.", *others}
+    case = open_case(desk.ana, alert)
+    desk.decide(ids[0], "fraud", "Checked")
+    sentences = Contents(drafted(desk, case)).checked.sentences
+    assert {each.text.partition(" the same ")[2]: each.status for each in sentences if "denote" in each.text} == {
+        "mailbox, which connects users u0, u1 and u2.": "supported",
+        "internet connection, which connects users u0 and u1.": "supported",
+        "premises, which connects users u0 and u1.": "not_checkable",
+    }
+    reject_near_links(desk.ana, Entity.objects.get(value=emails[2]), "Another person")
+    assert shared() == {"2 users share one mailbox, written in 2 ways.", *others}

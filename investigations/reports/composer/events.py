@@ -12,7 +12,7 @@ from investigations.reports.composer.movement import MOST_TOLD_SINGLY, is_timed
 from investigations.reports.composer.names import Names
 from investigations.reports.composer.statements import Slot, SlotKind, Statement, say
 from investigations.reports.evidence import Evidence
-from investigations.reports.evidence_items import EVENTS, RELATED_EVENTS, row_id, short_name
+from investigations.reports.evidence_items import EVENTS, RELATED_EVENTS, full_id, row_id, short_name
 
 MOST_EXAMPLES = 2
 MOST_IDENTIFIERS = 2
@@ -68,7 +68,7 @@ def _one(sheet: Evidence, event: ActivityRow, names: Names, following: ActivityR
     if following is None:
         return say(template, row_id(event), **slots)
     slots["duration"] = Slot(SlotKind.DURATION, humanize.duration(_gap(event, following)))
-    slots["transaction"] = Slot(SlotKind.ID, f"transaction {short_name(following.id)}")
+    slots["transaction"] = Slot(SlotKind.ID, f"transaction {full_id(following)}")
     return say(f"{template}, {{duration}} before {{transaction}}", row_id(event), row_id(following), **slots)
 
 

@@ -8,6 +8,7 @@ from decimal import Decimal
 
 from graphml import humanize
 from graphml.data.entity_kinds import entity_kind
+from graphml.history.schema import CONNECTION, DOORSTEP, MAILBOX
 from graphml.rings.enums import Pattern
 from investigations.activity import ActivityRow, Party, by_party
 from investigations.models import Verdict
@@ -23,6 +24,7 @@ from investigations.reports.evidence_items import ALL, MOST_LISTED, party_id, ro
 from scoring.typologies import Typology
 
 MOST_TIES = 3
+SAME = {MAILBOX: "mailbox", DOORSTEP: "premises", CONNECTION: "internet connection"}
 NEARLY_ALL = Decimal("0.8")  # of what a party received
 BURST = timedelta(hours=12)
 FEWEST_CARDS = 3
@@ -52,6 +54,15 @@ def links(sheet: Evidence, names: Names) -> Iterator[Statement]:
             template = "{identifier} links {parties}, and appears on {count}"
         sharers += [identifier] if holders else []
         yield say(template, party_id(identifier), parties=names.of(holders), **slots)
+    for shared in sheet.respelt_ties()[: min(names.in_a_list, MOST_TIES)]:
+        # Addresses are matched in spite of typos, which can't be certain.
+        tell, verb = (infer, "appear to denote") if shared.kind == DOORSTEP else (say, "denote")
+        template = f"{{identifiers}} {verb} the same {SAME[shared.kind]}, which connects {{parties}}"
+        cited = shared.values[:MOST_LISTED]
+        sharers += cited
+        yield tell(
+            template, *map(party_id, cited), identifiers=names.of(shared.values), parties=names.of(shared.holders)
+        )
     if sharers:
         text = "this overlap suggests that one person or group was behind the activity of several parties"
         yield infer(text, *map(party_id, sharers))
@@ -88,6 +99,7 @@ def conclusion(sheet: Evidence, history: History) -> Iterator[Statement]:
     rows, found = sheet.transactions, [name for name, _ in schemes(sheet)]
     uses = by_party(sheet.rows, "identifier")
     shared = [each for each in sheet.ties() if any(row.holders(each) for row in uses[each])]
+    shared += [each.values[0] for each in sheet.respelt_ties()]
     signs = {
         "it departs from earlier behavior": [id for each in history.changes[:1] for id in each.evidence],
         "it involves parties with no recent record of such payments": [
@@ -111,7 +123,7 @@ def conclusion(sheet: Evidence, history: History) -> Iterator[Statement]:
         yield say("the activity is reported because the institution's review points to fraud", *fraud)
     elif suspicious := [f"R{review.alert}" for review in sheet.reviews if review.verdict == Verdict.SUSPICIOUS]:
         yield say("the activity is reported because the institution's review found it suspicious", *suspicious)
-    elif any(not review.by_hand for review in sheet.reviews if review.verdict != Verdict.LEGITIMATE):
+    elif any(review.origin == "monitoring" for review in sheet.reviews if review.verdict != Verdict.LEGITIMATE):
         yield infer("the activity was examined because transaction monitoring raised an alert on it", ALL)
 
 

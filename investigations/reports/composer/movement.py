@@ -12,7 +12,7 @@ from investigations.reports.composer.stages import Stage, Step, longest_chain, o
 from investigations.reports.composer.statements import Slot, SlotKind, Statement, fill, say
 from investigations.reports.composer.summary import IN_FULL
 from investigations.reports.evidence import SIDES, Evidence
-from investigations.reports.evidence_items import ALL, MOST_LISTED, party_id, row_id, short_name
+from investigations.reports.evidence_items import ALL, MOST_LISTED, full_id, party_id, row_id
 from scoring.typologies import Typology
 
 MOST_TOLD_SINGLY = 4  # a case with more transactions is told in stages, and has the CSV attachment
@@ -159,7 +159,7 @@ class Movement:
             "amount": figures.total([row]),
             "date": figures.day(row.time),
             "time": Slot(SlotKind.TIME, f"{row.time:%H:%M}"),
-            "transaction": Slot(SlotKind.ID, f"transaction {short_name(row.id)}"),
+            "transaction": Slot(SlotKind.ID, f"transaction {full_id(row)}"),
         }
         cited = "in {transaction}" if fill(template, slots).endswith(")") else "({transaction})"
         return say(f"{template} {cited}", row_id(row), **slots)

@@ -27,6 +27,11 @@ FINDINGS = {
     Verdict.INCONCLUSIVE: ("could neither confirm nor rule out fraud",) * 2,
 }
 CLEARANCE = {Verdict.LEGITIMATE: ("found the activity to be legitimate", "found legitimate activity")}
+ORIGINS = {
+    "monitoring": "transaction monitoring raised",
+    "outside": "another system raised",
+    "staff": "the institution's staff opened",
+}
 # Live scoring only advises: what the payment system then did is in the transaction's own result.
 SCREENING = {"review": "flagged {count} for review", "block": "advised blocking {count}"}
 
@@ -43,8 +48,8 @@ def detection(sheet: Evidence, holds: Holds, most: int) -> Iterator[Statement]:
     for decision, words in SCREENING.items():
         if number := sum(sheet.live_decisions.get(row.seq) == decision for row in rows):
             yield say(f"real-time screening {words}", live_id(decision), count=figures.share(number, len(rows)))
-    for by_hand, who in ((False, "transaction monitoring raised"), (True, "the institution's staff opened")):
-        if reviews := [each for each in _reported(sheet) if each.raised_at and each.by_hand == by_hand]:
+    for origin, who in ORIGINS.items():
+        if reviews := [each for each in _reported(sheet) if each.raised_at and each.origin == origin]:
             period = _days(sheet, (each.raised_at for each in reviews))
             yield say(f"{who} {{alerts}} {{period}}", *_ids(reviews), alerts=_alerts(reviews), period=period)
     grounds = {reason: review for review in _reported(sheet) for reason in review.triggers}

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from graphml.data.entity_kinds import entity_kind
 from investigations.activity import Party
-from investigations.reports.evidence_items import LONGEST_NAME, short_name
+from investigations.reports.evidence_items import LONGEST_NAME, full_id, short_name
 from investigations.reports.fact_check.dates import MONTHS
 from investigations.reports.fact_check.evidence_index import EvidenceIndex
 from investigations.reports.fact_check.gazetteer import Gazetteer
@@ -122,5 +122,6 @@ def _names(index: EvidenceIndex) -> Iterator[tuple[str, Meaning]]:
         for detail in each.details:
             if 3 < len(detail) <= LONGEST_NAME and not re.search(r"\b[A-Z]{3} \d|^\d{4}-\d\d-\d\d$|\.$", detail):
                 yield detail, ("detail", each.entity)
-    yield from ((short_name(entry.id), ("row", row)) for row, entry in enumerate(index.entries))
+    for row, entry in enumerate(index.entries):
+        yield from ((name, ("row", row)) for name in {short_name(entry.id), full_id(entry)})
     yield from ((short_name(event.id), ("logged", place)) for place, event in enumerate(sheet.all_events))

@@ -81,7 +81,7 @@ class Records:
         of_all = all(each.verdict in ("fraud", "legitimate") for each in self.sheet.reviews)  # all the activity
         for review in self.sheet.reviews:
             day = self._day(review.raised_at if is_raised else review.decided_at)
-            holds = not review.by_hand if is_raised else review.verdict == "fraud" and concludes and of_all
+            holds = review.origin == "monitoring" if is_raised else review.verdict == "fraud" and concludes and of_all
             dated = all(t.value.first == t.value.last == day and not t.listed for t in of_kind(tokens, "date"))
             if holds and dated and named in ([], [("alert", review.alert)]):
                 return _verified(tokens, f"R{review.alert}")

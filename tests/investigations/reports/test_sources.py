@@ -1,8 +1,11 @@
 import csv
 import io
+from dataclasses import replace
 
 import pytest
 
+from investigations.alerts.outside_alerts import OutsideAlert, bring_in_alert
+from investigations.alerts.titles import alert_title
 from investigations.cases.actions import open_case
 from investigations.reports.composer import compose
 from investigations.reports.composer.verifier import Verifier
@@ -14,6 +17,7 @@ from investigations.rings.job import update_stored_rings
 from tests.investigations.reports import fincen_rules
 from tests.investigations.reports.filer import approved, drafted, edit_form
 from tests.investigations.reports.random_sheets import random_sheet, with_events
+from tests.investigations.reports.sheets import SHEET
 from tests.investigations.reports.test_exports import pdf_text
 from tests.investigations.three_sources import ORDERS, SIGN_INS, TRANSFERS, alert_of, flag, score
 
@@ -106,3 +110,30 @@ def test_no_composed_sentence_on_a_sheet_with_events_is_contradicted(seed):
     checked = Verifier(sheet).check(compose(sheet))
     assert [(each.text, each.problems) for each in checked.contradicted] == []
     assert [each.message for each in checked.missing if each.kind != "reason"] == []
+
+
+def test_a_transaction_of_a_further_source_is_cited_with_it_and_told_from_its_namesake():
+    first, second = SHEET.transactions[:2]
+    second = replace(second, id=first.id, source_id=2, source=TRANSFERS)
+    sheet = SHEET.reporting([first, second], subjects=[], victims=[], particulars=[])
+    text = compose(sheet).text
+    assert "(transaction TX-901)" in text and "(transaction TX-901 of source transfers)" in text
+    expected = {
+        "Transaction TX-901 of source transfers was for USD 850.50.": "supported",
+        "Transaction TX-901 of source transfers was for USD 1,200.00.": "contradicted",
+    }
+    assert {text: check(Narrative(text=text), sheet).sentences[0].status for text in expected} == expected
+
+
+def test_another_systems_alert_on_several_payers_is_on_them_all_and_is_told_as_its(takeover, desk):
+    sent = OutsideAlert("IdP", "ato", transactions=["1", "2", "3"], transaction_source=SIGN_INS)
+    alert = bring_in_alert(desk.ana, sent)[0].alert
+    update_stored_rings()
+    assert (alert_title(alert), alert.items.count()) == ("Chosen transactions", 3)
+    case = open_case(desk.ana, alert)
+    takeover.decide(alert, typology="account_takeover")
+    contents = Contents(drafted(desk, case))
+    told = statuses(contents)
+    assert "The victims appear to be users ann, ben and cal." in told
+    assert [status for text, status in told.items() if text.startswith("Another system raised")] == ["supported"]
+    assert "monitoring" not in " ".join(told)
