@@ -139,8 +139,7 @@ def age(context: TransactionContext, link: int, side: int, raises: bool) -> Stat
     earlier = count(number, f"earlier {context.noun(link)}")
     if not raises:
         text = f"{it} has been known for {duration(known_for)}, with {earlier}"
-        is_clean = (context.states(rows) == BAD).sum() <= MANY_BAD_OUTCOMES * len(rows)
-        return Statement(text, rows) if known_for >= SETTLED and is_clean else None
+        return Statement(text, rows) if known_for >= SETTLED else None
     if not any(len(context.earlier(entity, each)) for each in context.every_side(link)):
         return Statement(f"{it} has never been seen before")
     if known_for < NEW:

@@ -42,7 +42,6 @@ _ON_LINKS: dict[Theme, Callable[[TransactionContext, int, int, bool], Statement 
     Theme.CLUSTER_OUTCOMES: cluster_sentences.cluster_outcomes,
     Theme.CLUSTER: cluster_sentences.cluster,
 }
-MUCH_FRAUD = 0.1  # of a statement's rows
 _BLIND_TO_LABELS = (Theme.AGE, Theme.VELOCITY, Theme.SHARING, Theme.NEIGHBOURS)
 _REASSURING = (Theme.FRAUD, Theme.FAMILIARITY, Theme.AGE, Theme.AMOUNTS)
 
@@ -113,7 +112,7 @@ def statement_on(context: TransactionContext, topic: Topic, raises: bool) -> Sta
 def _has_fraud(context: TransactionContext, statement: Statement) -> bool:
     """A past that is known as fraud is no reassurance, however long or quiet."""
     frauds = int((context.states(statement.rows) == BAD).sum())
-    return frauds > MUCH_FRAUD * len(statement.rows)
+    return frauds > entity_sentences.MANY_BAD_OUTCOMES * len(statement.rows)
 
 
 def _quoted(value: str | None) -> str:
