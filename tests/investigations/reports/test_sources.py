@@ -14,12 +14,14 @@ from investigations.reports.exports.actions import export_file
 from investigations.reports.fact_check import check
 from investigations.reports.narrative_text import Narrative
 from investigations.rings.job import update_stored_rings
+from tests.investigations import three_sources
 from tests.investigations.reports import fincen_rules
 from tests.investigations.reports.filer import approved, drafted, edit_form
 from tests.investigations.reports.random_sheets import random_sheet, with_events
 from tests.investigations.reports.sheets import SHEET
 from tests.investigations.reports.test_exports import pdf_text
 from tests.investigations.three_sources import ORDERS, SIGN_INS, TRANSFERS, alert_of, flag, score
+from tests.scoring import several_sources
 
 EURO_RATE = {"rates": {"EUR": {"dollars": "1.1", "source": "The central bank"}}}
 
@@ -137,3 +139,12 @@ def test_another_systems_alert_on_several_payers_is_on_them_all_and_is_told_as_i
     assert "The victims appear to be users ann, ben and cal." in told
     assert [status for text, status in told.items() if text.startswith("Another system raised")] == ["supported"]
     assert "monitoring" not in " ".join(told)
+
+
+@pytest.mark.slow
+def test_a_source_that_names_no_currency_is_reported_in_the_base_currency(desk, monkeypatch):
+    monkeypatch.setattr(three_sources, "store_transfers", several_sources.store_transfers)
+    report = approved(desk, drafted(desk, three_sources.Takeover(desk).whole_case()))
+    assert "four transactions totaling USD 7,600.00" in report.narrative
+    assert "contradicted" not in statuses(Contents(report)).values()
+    assert fincen_rules.text(filed(desk, report), "*/TotalSuspiciousAmountText") == "7600"
