@@ -253,3 +253,16 @@ def test_a_member_who_is_left_out_shows_no_role(site):
     expect(page.locator("#coverage")).to_contain_text("It clears 1 member")
     box.uncheck()
     expect(role).to_have_value("mule")
+
+
+def test_what_is_typed_for_a_dialog_is_no_shortcut(site):
+    page = site.log_in("analyst", at=f"/alerts/{site.ring().alert}/")
+    dialog = page.locator("#escalate")
+    dialog.evaluate("dialog => { dialog.querySelector('[autofocus]').autofocus = false; dialog.showModal() }")
+    expect(page.locator("#escalate-note")).to_be_focused()
+    dialog.get_by_role("button", name="Close").focus()
+    page.keyboard.type("A ?")  # the space closes it
+    expect(page.locator("dialog[open]")).to_have_count(0)
+    page.keyboard.press("Escape")
+    page.keyboard.press("?")
+    expect(page.locator("#keys")).to_be_focused()

@@ -6,7 +6,9 @@ const ROW_KEYS = [["Enter", "Open the row"], ["x", "Tick the row"]];
 const FIELD_KEYS = [["Esc", "Leave a field"], ["Ctrl+Enter", "Send the form"]];
 const help = document.getElementById("keys");
 const enabled = document.getElementById("keys-enabled");
+const PAUSE = 1000; // milliseconds without a key, after which typing has ended
 let prefix = "";
+let typedInDialog = -Infinity;
 
 const scope = () => document.querySelector("dialog[open]") ?? document;
 const controls = () => [...scope().querySelectorAll("[data-key]")].filter((control) => !control.matches(":disabled"));
@@ -49,9 +51,29 @@ function onControls(key) {
   return Boolean(control || prefix || wasChord);
 }
 
+// A space on a button closes a dialog in mid-sentence. The rest of the sentence is no shortcuts.
+function isRestOfTyping({ key, timeStamp }) {
+  const isText = key.length === 1;
+  const goesOn = scope() === document && (isText || key === "Enter") && timeStamp - typedInDialog < PAUSE;
+  typedInDialog = isText && (goesOn || scope() !== document) ? timeStamp : -Infinity;
+  return goesOn;
+}
+
+// However a dialog is opened, typing goes to its first field. A browser would choose its Close button.
+new MutationObserver((changes) => {
+  for (const { target: dialog } of changes.filter(({ target }) => target.matches("dialog[open]"))) {
+    prefix = "";
+    if (dialog.contains(document.activeElement) && document.activeElement.matches(`[autofocus], ${FIELDS}`)) continue;
+    dialog.tabIndex = -1;
+    ([...dialog.querySelectorAll(FIELDS)].find((field) => field.checkVisibility() && !field.disabled) ?? dialog).focus();
+  }
+}).observe(document.body, { subtree: true, attributeFilter: ["open"] });
+
+document.addEventListener("pointerdown", () => (typedInDialog = -Infinity));
 document.addEventListener("keydown", (event) => {
   const { key, target } = event;
   if (event.defaultPrevented || event.isComposing || key === "Shift") return;
+  const isRest = isRestOfTyping(event);
   if (target.matches(FIELDS)) {
     if (key === "Escape" && scope() === document) target.blur();
     if (key === "Enter" && (event.ctrlKey || event.metaKey) && target.form) {
@@ -60,10 +82,14 @@ document.addEventListener("keydown", (event) => {
     }
     return;
   }
-  if (event.ctrlKey || event.metaKey || event.altKey || !enabled.checked) return;
+  if (event.ctrlKey || event.metaKey || event.altKey) return;
+  if (isRest) return event.preventDefault();
+  if (!enabled.checked) return;
   // A key that is held down must not decide the next alert too.
   if (event.repeat && controls().some((control) => control.dataset.key === key)) return;
-  if (onControls(key) || onRows(key, target)) event.preventDefault();
+  if (!onControls(key) && !onRows(key, target)) return;
+  event.preventDefault();
+  typedInDialog = -Infinity;
 });
 
 function line([key, label]) {
