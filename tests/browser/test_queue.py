@@ -6,6 +6,8 @@ from playwright.sync_api import expect
 
 from tests.browser.site import expect_accessible, go_to, press
 
+pytestmark = pytest.mark.slow
+
 NUMBERS = count(1)
 
 
@@ -74,7 +76,6 @@ def test_the_queue_is_filtered_selected_and_decided_from_the_keyboard(site, queu
     expect(page).to_have_url(re.compile(f"/alerts/{ids[0]}/"))
 
 
-@pytest.mark.slow
 def test_all_that_match_are_selected_across_pages(site, queue):
     address, ids = queue(53)
     page = site.log_in("analyst", at=address)
@@ -89,7 +90,6 @@ def test_all_that_match_are_selected_across_pages(site, queue):
     assert still_open == ids[:1]
 
 
-@pytest.mark.slow
 def test_after_going_back_a_tick_is_on_its_own_alert_though_the_rows_have_moved(site, queue):
     address, ids = queue(3)
     page = site.log_in("analyst", at=address)
@@ -102,7 +102,6 @@ def test_after_going_back_a_tick_is_on_its_own_alert_though_the_rows_have_moved(
     expect(page.locator("[data-row] .tick :checked")).to_have_value(str(ids[1]))
 
 
-@pytest.mark.slow
 def test_alerts_are_taken_and_handed_on_and_the_lead_sees_the_result(site, queue):
     address, (first, second, third) = queue(3)
     lead, page = site.log_in("queue-lead", "approver", at=address), site.log_in("queue-ana", "analyst", at=address)
@@ -130,7 +129,6 @@ def test_alerts_are_taken_and_handed_on_and_the_lead_sees_the_result(site, queue
     expect_accessible(lead)
 
 
-@pytest.mark.slow
 def test_an_admin_defines_a_queue_and_an_alert_is_opened_by_hand(site):
     (seq,) = site.store([site.row(score=0.01, amount="987654")]).seqs
     page = site.log_in("admin")

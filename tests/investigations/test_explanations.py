@@ -26,7 +26,8 @@ from tests.graphml.company import company, last_week_start, saved_folder, simula
 from tests.investigations.queues.backlog import set_budget
 from tests.needs import REPOSITORY
 
-pytestmark = pytest.mark.embedded_only  # a network is slow to train, and is stored like any other model
+# A network is slow to train, and is stored like any other model.
+pytestmark = [pytest.mark.slow, pytest.mark.embedded_only]
 
 
 def scored_by(name, folder):
@@ -49,7 +50,6 @@ def send_again(ids, folder, suffix):
     ingest(None, [folder / "late.csv"], None, silent, lambda report: None)
 
 
-@pytest.mark.slow
 def test_requests_come_first_then_the_budget_and_each_uses_the_history_of_its_score(desk, tmp_path):
     scores = scored_by("ensemble", tmp_path)
     set_budget(desk.pia, 2)
@@ -80,7 +80,6 @@ def test_requests_come_first_then_the_budget_and_each_uses_the_history_of_its_sc
     assert score_without(desk.auditor, score).before == pytest.approx(scores[0].probability)
 
 
-@pytest.mark.slow
 def test_a_what_if_foretells_the_score_after_a_benign_mark_by_page_and_api(desk, tmp_path, api, client):
     score = scored_by("trees", tmp_path)[0]
     ana, path = api(desk.ana), f"explanations/{score.pk}"
@@ -135,7 +134,6 @@ def test_a_model_without_history_or_without_labels_explains_and_answers_a_what_i
     assert (before, after == before) == (pytest.approx(score.probability, abs=1e-6), name == "flat")
 
 
-@pytest.mark.slow
 def test_pages_what_ifs_and_brief_reasons_need_no_torch(tmp_path):
     company()[0].history.save(tmp_path)
     script = """

@@ -71,7 +71,7 @@ def test_a_request_is_named_by_its_route(desk, api, client, log, monkeypatch):
         raise FileNotFoundError(2, "No such file", TEXT)
 
     monkeypatch.setattr("scoring.api.transactions.TransactionDetailView.get", crash)
-    monkeypatch.setattr("frontend.views.common.current_mapping", crash)
+    monkeypatch.setattr("frontend.views.common.schema_and_currency", crash)
     program = api(desk.admin)
     client.raise_request_exception = program.raise_request_exception = False
     client.force_login(desk.ana)

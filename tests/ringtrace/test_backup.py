@@ -22,6 +22,8 @@ from ringtrace.backup.restore import refuse_a_newer_schema
 from tests.installation import COMMAND, Installation
 from tests.ringtrace.backups import assert_restored, described, fill
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def original(tmp_path_factory):
@@ -59,7 +61,6 @@ def refusal(installation, *arguments):
     return result.stderr
 
 
-@pytest.mark.slow
 def test_a_restored_installation_equals_its_original(original, tmp_path):
     assert stat.S_IMODE(original.path.stat().st_mode) == 0o600
     assert original.installation.query("SELECT 1 FROM accounts_auditentry WHERE action = 'backup.made'")
@@ -69,7 +70,6 @@ def test_a_restored_installation_equals_its_original(original, tmp_path):
     assert not [path for path in [copy.home, *copy.home.glob("*.key")] if path.stat().st_mode & 0o077]
 
 
-@pytest.mark.slow
 def test_nothing_is_overwritten(original, tmp_path):
     assert "already holds an installation" in refusal(original.installation, "restore", original.path)
     assert "overwrites nothing" in refusal(original.installation, "backup", original.path)
@@ -83,13 +83,11 @@ def test_nothing_is_overwritten(original, tmp_path):
         assert (other.home / name).read_text() == "another installation's"
 
 
-@pytest.mark.slow
 def test_a_mistyped_home_is_not_backed_up_as_an_empty_one(tmp_path):
     assert "no installation" in refusal(Installation(tmp_path / "typo"), "backup", tmp_path)
     assert not list(tmp_path.iterdir())
 
 
-@pytest.mark.slow
 def test_a_backup_that_lacks_the_card_key_is_kept_but_is_no_success(original, tmp_path):
     without = shutil.copytree(original.installation.home, tmp_path / "home", ignore=shutil.ignore_patterns("card.key"))
     Installation(without).run("migrate", "sessions", "zero")  # as just before an upgrade
@@ -97,7 +95,6 @@ def test_a_backup_that_lacks_the_card_key_is_kept_but_is_no_success(original, tm
     assert "card.key" not in checked((tmp_path / "backup.zip").read_bytes())[0].keys
 
 
-@pytest.mark.slow
 def test_a_restore_that_fails_half_way_leaves_room_for_the_next(original, tmp_path):
     def lose_the_users(manifest, members):
         members[archive.table_path("accounts_user")] = b""
@@ -109,7 +106,6 @@ def test_a_restore_that_fails_half_way_leaves_room_for_the_next(original, tmp_pa
     copy.run("restore", original.path)
 
 
-@pytest.mark.slow
 def test_a_backup_of_an_older_schema_goes_through_a_pipe_without_keys_and_is_migrated(original, tmp_path):
     older = Installation(shutil.copytree(original.installation.home, tmp_path / "older"))
     older.run("migrate", "contenttypes", "0001")  # which has one more column
@@ -126,7 +122,6 @@ def test_a_backup_of_an_older_schema_goes_through_a_pipe_without_keys_and_is_mig
         assert copy.count(table) == original.installation.count(table)
 
 
-@pytest.mark.slow
 @given(st.data())
 def test_damage_anywhere_is_refused_or_harmless(original, data):
     place = len(original.content) - data.draw(st.integers(1, len(original.content)))

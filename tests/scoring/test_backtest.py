@@ -17,6 +17,8 @@ from graphml.data.simulator import SMALL, simulate, simulate_customers
 from tests import needs
 from tests.installation import Installation
 
+pytestmark = pytest.mark.slow
+
 OUTPUTS = {"scores.csv", "rings.csv", "report.json", "report.html"}
 TEST_FROM = datetime(2025, 12, 12, tzinfo=UTC)
 TIME, LABEL = pl.col("created_at"), pl.col("is_fraud")
@@ -75,7 +77,6 @@ def run(tmp_path_factory, options):
     return backtest(tmp_path_factory.mktemp("backtest"), *options)
 
 
-@pytest.mark.slow
 def test_every_test_row_gets_a_probability_under_its_own_id(run):
     assert set(contents(run.out)) == OUTPUTS
     assert (run.out / "scores.csv").read_text().startswith("id,score\n")
@@ -155,14 +156,12 @@ def test_a_cohort_is_judged_on_its_own_rows(run):
     assert cohort["graph_gain"]["ap"] == cohort["scores"]["trees"]["ap"] - cohort["scores"]["flat"]["ap"]
 
 
-@pytest.mark.slow
 def test_another_process_writes_the_same_bytes_and_needs_no_home(run, tmp_path, options):
     Installation(tmp_path / "home").run(*arguments(tmp_path, *options))
     assert contents(tmp_path / "out") == contents(run.out)
     assert not (tmp_path / "home").exists()
 
 
-@pytest.mark.slow
 def test_cutting_off_the_tail_or_the_present_score_changes_no_score(run, tmp_path):
     head = ROWS.filter(TEST_FROM + timedelta(days=6, hours=13) > TIME)
     cut = backtest(tmp_path, rows=head.drop("old_score"), mapping=SIMULATION.mapping)
@@ -170,7 +169,6 @@ def test_cutting_off_the_tail_or_the_present_score_changes_no_score(run, tmp_pat
     assert cut.scores.equals(run.scores.head(len(cut.scores)))
 
 
-@pytest.mark.slow
 def test_labels_not_yet_known_change_no_score(run, tmp_path):
     moment = TEST_FROM + timedelta(days=5)
     flipped = ROWS.with_columns(is_fraud=pl.when(pl.col("label_at") > moment).then(1 - LABEL).otherwise(LABEL))
@@ -179,7 +177,6 @@ def test_labels_not_yet_known_change_no_score(run, tmp_path):
     assert not scores.equals(run.scores)
 
 
-@pytest.mark.slow
 def test_dates_are_midnight_in_the_mappings_time_zone(tmp_path):
     mapping = MAPPING.replace('"UTC"', '"Asia/Tokyo"')
     day = backtest(tmp_path, "--train-from", "2025-11-01", "--test-until", "2025-12-13", mapping=mapping)
@@ -241,7 +238,6 @@ def test_a_test_period_that_lacks_labels_is_scored_all_the_same(tmp_path, label,
     assert words in unjudged.page
 
 
-@pytest.mark.slow
 def test_a_model_trained_without_labels_is_not_judged_as_probabilities(tmp_path):
     ranked = backtest(tmp_path, rows=ROWS.with_columns(is_fraud=pl.when(TIME >= TEST_FROM).then(LABEL)))
     assert ranked.report["scores"]["trees"]["ap"] > 0
@@ -249,7 +245,6 @@ def test_a_model_trained_without_labels_is_not_judged_as_probabilities(tmp_path)
     assert "ranks and not probabilities" in ranked.page
 
 
-@pytest.mark.slow
 def test_a_giveaway_is_warned_of_and_the_page_keeps_its_name_as_text(run, tmp_path):
     name = "<img src=x>"
     leaky = backtest(
@@ -316,7 +311,6 @@ def test_a_run_that_cannot_write_everything_leaves_the_earlier_results(tmp_path)
     assert contents(tmp_path / "out") == dict.fromkeys(OUTPUTS, b"earlier")
 
 
-@pytest.mark.slow
 def test_a_further_source_is_history_and_is_not_scored(tmp_path, run):
     customers = simulate_customers(SIMULATION)
     found = backtest(tmp_path / "run", "--also", *customers.write_sign_ins(tmp_path))
@@ -340,7 +334,6 @@ def test_a_further_source_needs_a_name_of_its_own_and_the_same_currency(tmp_path
         backtest(tmp_path, "--also", tmp_path / "other.csv", tmp_path / "other.toml")
 
 
-@pytest.mark.slow
 def test_a_report_on_events_tells_of_no_money(tmp_path):
     lines = [line for line in PLAIN_MAPPING.splitlines() if not line.startswith(("amount", "currency"))]
     found = backtest(tmp_path, mapping="\n".join(lines))

@@ -17,6 +17,8 @@ from tests.graphml.logs import index_of, random_log
 from tests.graphml.models.test_networks import read, untrained
 from tests.needs import REPOSITORY
 
+pytestmark = pytest.mark.slow
+
 SCHEMA = Schema((Link("from", "account", "payer"), Link("to", "account", "payee"), Link("device", "device")))
 
 
@@ -27,7 +29,6 @@ def both_forms(name):
     return network, OnnxNetwork(name, {name + suffix: content for suffix, content in files.items()}, network.shape)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("name", cases(NETWORKS))
 @settings(max_examples=10)
 @given(seed=st.integers(0, 1000), length=st.integers(1, 300))
@@ -44,7 +45,6 @@ def test_its_files_name_no_path_and_give_back_the_torch_form(name):
     assert not any(bytes(REPOSITORY) in content for content in exported.files.values())
 
 
-@pytest.mark.slow
 def test_a_loaded_model_scores_without_torch_or_telemetry(tmp_path):
     company()[0].history.save(tmp_path / "history")
     script = """

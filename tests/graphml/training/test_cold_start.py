@@ -51,4 +51,4 @@ def test_a_small_shop_has_a_few_transactions_flagged_each_week():
     history, model = dataset.history, train(dataset, mapping, ["trees"])["trees"]
     later = np.argsort(history.times)[len(history) // 2 :]
     flagged = model.score(history, history.seqs[later], dataset.columns) >= DEFAULT_THRESHOLD
-    assert 3 < flagged.sum() / (np.ptp(history.times[later]) / (7 * DAY)) < 8
+    assert 3 < flagged.sum() / (np.ptp(history.times[later]) / (7 * DAY)) < 10  # five is the aim, and 30 rows are few

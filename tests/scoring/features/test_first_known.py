@@ -59,7 +59,7 @@ def test_columns_that_the_mapping_gained_are_learnt_as_they_were_first_filled_in
     store(tmp_path, first(note="blocked", result="reversed"), mapping=WIDER, accept_change=True)
     store(tmp_path, first(tier="closed"), mapping=None)
     assert Transaction.objects.get(external_id="a").features["tier"] == "closed"
-    assert learnt() == (1000, False, 2, ("new", "gold"))
+    assert learnt() == (1000, False, 4, ("new", "gold"))  # the user, and the IP with its two near links
 
 
 @pytest.mark.slow

@@ -8,7 +8,7 @@ from investigations.rules.backtest import backtest
 from scoring.conditions.parsing import parse_condition
 from scoring.decisions.list_values import listable_value
 from scoring.features.first_known import stored_corrections
-from scoring.models import Transaction
+from scoring.models import FIRST_SOURCE, Transaction
 from tests.scoring.files import MAPPING, row, store
 from tests.scoring.serving.shop import Shop
 
@@ -35,7 +35,7 @@ def test_the_key_fills_in_stored_rows_and_holds_for_requests_conditions_and_list
     Shop(api).send({"id": "live", "time": "2025-01-01T11:00:00", "amount": 5, "note": "NA", "country": "NA"})
     namibia = {"country": "NA"}
     assert features() == {"namibia": namibia, "blank": {}, "uk": {"country": "GB"}, "live": namibia}
-    assert stored_corrections().remapped == {"feature:country"}
+    assert stored_corrections(FIRST_SOURCE).remapped == {"feature:country"}
     assert listable_value("", "NA") == "NA"
     assert "live" in [each.id for each in backtest(parse_condition('country == "NA"')).examples]
 
