@@ -201,3 +201,12 @@ def test_near_links_are_marked_until_they_are_rejected_and_no_search_finds_their
     assert {hit.name for hit in search(None, "k.i.m.test+9@gmail.com").hits if hit.type == "user"} == {"a", "b", "c"}
     reject_near_links(desk.ana, Entity.objects.get(value="kimtest@googlemail.com"), "Another person")
     assert others() == [("c", None)]
+
+
+def test_an_alerts_members_are_shown_and_found_by_name(desk, client):
+    first = desk.pay("ann")
+    desk.run()
+    update("ann", ANN)
+    client.force_login(desk.ana)
+    members = client.get(f"/alerts/{desk.alert_of(first).pk}/members/?member=voss").text
+    assert html.escape(ANN["name"]) in members and members.count("data-member=") == 1
