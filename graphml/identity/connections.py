@@ -3,9 +3,10 @@
 import re
 from contextlib import suppress
 from functools import lru_cache
-from ipaddress import IPv4Address, IPv6Address, IPv6Network
+from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network
 
 _NAT64 = IPv6Network("64:ff9b::/96")
+_HOME_NETWORKS = IPv4Network("192.168.0.0/16")
 _BETWEEN_HOPS = re.compile(r"[,;|\s]+")
 _IPV4 = re.compile(r"(?:::ffff:)?(\d{1,3})\.(\d{1,3})\.(\d{1,3})\.(\d{1,3})(?:[:#.]\d{1,5}|/32)?")
 _IPV6 = re.compile(r"\[?([\da-f:.]+)(?:%[\w.-]+)?(?:\](?::\d{1,5})?|#\d{1,5}|/128|/64)?")
@@ -13,11 +14,13 @@ _IPV6 = re.compile(r"\[?([\da-f:.]+)(?:%[\w.-]+)?(?:\](?::\d{1,5})?|#\d{1,5}|/12
 
 @lru_cache(maxsize=1024)
 def client_address(text: str) -> IPv4Address | IPv6Address | None:
-    """The first address of a forwarded list, without a port. None for a machine's own, which everybody has."""
-    for hop in _BETWEEN_HOPS.split(text.lower()):
-        if (address := _parsed(hop.removeprefix("for=").strip("\"'"))) is not None:
-            return None if address.is_loopback or address.is_unspecified or address.is_link_local else address
-    return None
+    """The first address of a forwarded list, without a port. None for a machine's own, which everybody has.
+
+    Every home has a 192.168.1.2, so such an address counts only if no other follows it.
+    """
+    hops = (_parsed(hop.removeprefix("for=").strip("\"'")) for hop in _BETWEEN_HOPS.split(text.lower()))
+    first = min((hop for hop in hops if hop is not None), key=_HOME_NETWORKS.__contains__, default=None)
+    return None if first is None or first.is_loopback or first.is_unspecified or first.is_link_local else first
 
 
 def _parsed(hop: str) -> IPv4Address | IPv6Address | None:

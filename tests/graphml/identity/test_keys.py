@@ -31,6 +31,8 @@ def keys(kind, *values):
         (MAILBOX, "5f4dcc3b5aa765d6", None),
         (CONNECTION, "192.0.2.7:51544", "192.0.2.7"),
         (CONNECTION, "192.0.2.7, 10.0.0.1", "192.0.2.7"),
+        (CONNECTION, "192.168.1.2, 192.0.2.7, 10.0.0.1", "192.0.2.7"),
+        (CONNECTION, "10.1.2.3, 10.0.0.1", "10.1.2.3"),
         (CONNECTION, 'for="[2001:db8::7]:443";proto=https', "2001:db8::/64"),
         (CONNECTION, "unknown, 192.000.002.007", "192.0.2.7"),
         (CONNECTION, "[::ffff:192.0.2.7]:80", "192.0.2.7"),
