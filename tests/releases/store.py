@@ -119,7 +119,7 @@ def store(folder):
         connection.close()
         pack(home, folder / "home.tar.xz")
         answers = answer_transactions(None, parse_json(json.dumps(facts["next_rows"]).encode()))
-        facts["next_scores"] = [reply.score for _, reply in answers]
+        facts["next_scores"] = [reply.score for _, reply, _ in answers]
         (folder / "facts.json").write_text(json.dumps(facts) + "\n")
         store_networks(folder / "networks", SIZE)
 

@@ -516,7 +516,7 @@ def time(past, match):
 def cell_named(past, name):
     return past.marked_row.entities[
         [
-            link.key.replace("_", " ") if past.payer_by(at) == past.payer else None
+            {"ip": "IP address"}.get(link.key, link.key.replace("_", " ")) if past.payer_by(at) == past.payer else None
             for at, link in enumerate(past.links)
         ].index(name)
     ]
