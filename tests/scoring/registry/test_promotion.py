@@ -173,7 +173,7 @@ def test_a_damaged_model_file_leaves_the_live_model_in_place(lab, settings):
     assert (answer["model"], answer["degraded"], trained_models.live_model()) == (live.pk, False, live)
     assert "can’t be loaded again" in lab.page("/models/")  # noqa: RUF001
 
-    trained_models._load.cache_clear()  # as after a restart
+    trained_models._loaded.clear()  # as after a restart
     assert lab.train("flat", promote=True).is_live
 
 
@@ -204,7 +204,7 @@ def test_a_model_reaches_another_process_through_a_storage_that_has_no_local_fil
     settings.STORAGES = settings.STORAGES | {"default": {"BACKEND": "django.core.files.storage.InMemoryStorage"}}
     trained = lab.train("flat", promote=True)
     assert not (settings.MEDIA_ROOT / trained.folder).exists()
-    trained_models._load.cache_clear()
+    trained_models._loaded.clear()
     lab.work("score")
     assert np.ptp(trained.scores.values_list("probability", flat=True)) > 0.1
 
