@@ -81,6 +81,7 @@ def files_with_the_card(home):
     return [path for path in home.rglob("*") if path.is_file() and CARD.encode() in path.read_bytes()]
 
 
+@pytest.mark.slow
 def test_an_upload_is_proposed_checked_and_imported_and_its_cards_are_never_at_rest(admin, settings):
     settings.FILE_UPLOAD_MAX_MEMORY_SIZE = 10
     page = admin.upload(ORDERS, name=f"orders {CARD}.csv", customers=CUSTOMERS)

@@ -196,6 +196,7 @@ def test_a_primary_warning_is_work_until_its_amendment_is_filed_p136(desk, api):
     assert "To amend" not in listed()
 
 
+@pytest.mark.slow
 def test_a_rejections_causes_stay_in_view_while_it_is_corrected(desk):
     report = approved(desk, drafted(desk, case_of(desk)))
     filer = parties(filing(desk, report), 30)[0].get("SeqNum")

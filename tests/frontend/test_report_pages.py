@@ -46,6 +46,7 @@ def test_a_stale_narrative_comes_back_with_the_differences_also_once_in_review(d
     assert "Mine is here." in post(desk.ana, newer, "write", narrative="Mine is here.").text
 
 
+@pytest.mark.slow
 def test_a_stale_form_keeps_both_peoples_changes(desk, report):
     key = subject_of(report, "farm0").key
     newer = edit_form(desk, report, subjects={key: {"city": "Boston"}}, actor=desk.pia)
@@ -67,6 +68,7 @@ def test_the_forms_buttons_save_what_was_typed_and_change_the_subjects(desk, rep
     assert "Nothing is known" in contents.problems["subjects.p1.last_name"]
 
 
+@pytest.mark.slow
 def test_a_refused_step_keeps_what_was_typed(desk, report):
     page = post(desk.ana, report, "step", step="add_fact", fact="The holder called", source=" ")
     assert page.status_code == 400 and "source is empty" in page.text and 'value="The holder called"' in page.text
@@ -87,6 +89,7 @@ def test_the_page_says_which_paragraphs_are_the_models(desk, report):
     assert "40% changed" in compared and "Kept as composed" in compared and MARKUP not in compared
 
 
+@pytest.mark.slow
 def test_a_failed_draft_says_why_and_offers_a_retry_or_the_composed_draft(desk, report, settings):
     settings.LLM_MODEL, address = "small", f"/reports/{report.pk}/"
     assert "small is drafting" in post(desk.ana, report, "step", step="draft").text
@@ -140,6 +143,7 @@ def test_ticked_reports_are_exported_together_and_acknowledged_from_the_list(des
     assert "Filed 2" in page and address not in page
 
 
+@pytest.mark.slow
 def test_a_report_says_what_is_left_to_do_before_review_and_after_approval(desk, report):
     def advice():
         page = visitor(desk.ana).get(f"/reports/{report.pk}/").text

@@ -73,6 +73,7 @@ def test_an_alert_a_selection_and_a_filter_of_the_same_rows_get_the_same_suggest
     assert ana.post("/rules/suggest/", {"seq": [10**30]}).status_code == 400
 
 
+@pytest.mark.slow
 def test_an_adopted_template_alerts_on_six_transfers_under_the_limit(stocked, api):
     pia = browser_of(stocked.pia)
     form = pia.post("/rules/templates/structuring/").context["form"]
@@ -119,6 +120,7 @@ def test_the_editor_keeps_its_word_that_the_live_version_stays_live(stocked):
     assert (Rule.objects.get().state, "the same as version 1, which is live" in page.text) == ("live", True)
 
 
+@pytest.mark.slow
 def test_a_rules_page_lists_what_it_hit_live_and_in_shadow_and_its_alerts(stocked):
     rule, ana = create_rule(None, "Large", RuleTerms("amount > 500", "review"), "live"), browser_of(stocked.ana)
     edit_rule(None, rule, state="shadow", when="200 < amount < 400")

@@ -28,6 +28,7 @@ def read(client, desk):
     return read
 
 
+@pytest.mark.slow
 def test_pages_name_sources_and_show_no_amount_for_an_event(takeover, read):
     event_alert, mixed = flag(SIGN_INS, "lone"), takeover.anns_alert()
     assert "2 14,100 7,050" in read("queue")

@@ -30,6 +30,7 @@ def text_of(admin, path):
     return admin.get(path).text
 
 
+@pytest.mark.slow
 def test_an_upload_names_a_new_source_whose_customers_are_the_stored_ones(admin, tmp_path):
     first = current_mapping(store_orders(tmp_path).source)
     assert "Sources" not in text_of(admin, "/data/")
@@ -49,6 +50,7 @@ def test_an_upload_names_a_new_source_whose_customers_are_the_stored_ones(admin,
     assert "must be a name such as" in upload(admin, SIGN_INS, new_source="sign/ins")
 
 
+@pytest.mark.slow
 def test_another_export_that_was_sent_to_the_first_source_is_offered_one_of_its_own(admin, tmp_path):
     store_orders(tmp_path)
     assert "Add it as a source of its own" in upload(admin, SIGN_INS)
@@ -57,6 +59,7 @@ def test_another_export_that_was_sent_to_the_first_source_is_offered_one_of_its_
     assert Import.objects.latest("pk").source.name == "sign-ins" and Transaction.objects.of_source(None).count() == 4
 
 
+@pytest.mark.slow
 def test_the_first_source_may_be_one_of_events(admin):
     assert "Name their source" in upload(admin, SIGN_INS)
     admin.submit("toml", new_source="sign-ins")

@@ -23,6 +23,7 @@ def exported(tmp_path, layout):
     return write(tmp_path / "export.csv", ROWS, layout).read_text(encoding="utf-8")
 
 
+@pytest.mark.slow
 def test_nothing_is_stored_until_each_question_is_answered(admin):
     page = admin.upload(UNSETTLED)
     assert "Several time zones are called 'IST'" in page and "1999 is 19.99" in page and "Import 2" not in page
@@ -82,6 +83,7 @@ def as_a_browser_posts(html):
     return posted
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "layout",
     [

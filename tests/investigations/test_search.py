@@ -35,6 +35,7 @@ def names(desk, typed):
     return [hit.name for hit in search(desk.ana, typed).hits if not hit.detail.startswith("Has ")]
 
 
+@pytest.mark.slow
 def test_things_are_found_as_people_type_them(filled):
     typed = {
         "ORD-2019/0042": ["ord 2019 0042", " ORD\u20112019/0042\u200b ", "'ord20190042'", "order ORD-2019/0042"],

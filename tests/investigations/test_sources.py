@@ -1,6 +1,8 @@
 import csv
 import io
 
+import pytest
+
 from investigations.activity import to_activity_rows, total
 from investigations.alert_generation.context import read_alert_context
 from investigations.alerts.block_offer import block_offer
@@ -73,6 +75,7 @@ def test_an_alerts_table_has_the_events_that_led_up_to_it_in_their_place(takeove
     assert (served["source"], served["amount"], served["entities"]["device"]["name"]) == (SIGN_INS, None, "rig")
 
 
+@pytest.mark.slow
 def test_a_device_that_only_sign_ins_share_is_drawn_told_and_offered_for_blocking(takeover, desk):
     # A week later and after other sign-ins, so that those from the rig are in the alert only as ties.
     users = ("ann", "ben", "cal")
@@ -137,6 +140,7 @@ def test_an_alert_on_an_event_has_no_money_and_its_verdict_labels_that_event_alo
     assert (published["transactions"], published["other_sources"]) == ([], {SIGN_INS: ["1"]})
 
 
+@pytest.mark.slow
 def test_the_api_finds_an_id_in_the_source_named_or_else_in_the_first(takeover, desk):
     api = ApiClient(desk.ana)
     score(ORDERS, "2", probability=0.1)

@@ -122,12 +122,14 @@ def test_a_half_size_file_is_told_of_at_once_and_its_shift_goes_when_the_rest_co
     assert not Shift.objects.exists()
 
 
+@pytest.mark.slow
 def test_a_missing_day_is_drawn_as_empty_and_told_of(desk, load):
     load(weeks().filter(ago(4) != DAY))
     assert titles(desk.admin)[0].startswith("There are no transactions on Wednesday 28 May 2025")
     assert Period(7).series["rows"][""][-4] == 0
 
 
+@pytest.mark.slow
 def test_an_export_that_ends_in_mid_day_and_rows_with_wrong_dates_raise_nothing(desk, load):
     rows = weeks().filter(pl.col("created_at") < datetime(2025, 5, 30, 11, tzinfo=UTC))
     wrong = [datetime(*day, tzinfo=UTC) for day in [(1970, 1, 1), (2025, 6, 3), (2199, 12, 31)]]
@@ -136,6 +138,7 @@ def test_an_export_that_ends_in_mid_day_and_rows_with_wrong_dates_raise_nothing(
     assert Period(90).days[-1] == date(2025, 5, 30)
 
 
+@pytest.mark.slow
 def test_old_shifts_in_a_first_load_are_drawn_but_not_told_of(desk, load):
     load(weeks().filter(ago(11) != DAY))
     assert (Shift.objects.get().first_day, titles(desk.admin)) == (ago(11), [])

@@ -162,6 +162,7 @@ def test_a_returned_report_tells_its_author_while_they_may_see_it(desk, returned
     assert 'Notices <span class="count">' not in client.get("/cases/").text
 
 
+@pytest.mark.slow
 def test_a_reports_deadline_is_told_of_three_times_and_at_last_to_approvers(desk, later):
     report = drafted(desk, case_of(desk))
     later(days=(report.due_on - local_day()).days - 8)

@@ -2,6 +2,8 @@
 
 from datetime import date
 
+import pytest
+
 from graphml.progress import silent
 from monitoring.feed_silence import current_feed
 from monitoring.jobs import monitor, notify
@@ -21,6 +23,7 @@ def notices(user):
     return [(notice.title, notice.link) for notice in notices_of(user)]
 
 
+@pytest.mark.slow
 def test_days_and_shifts_are_of_one_source(desk, tmp_path, api, client):
     store_orders(tmp_path, *(row for day in range(1, 15) for row in daily(order, day)))
     events = [row for day in range(3, 19) for row in daily(sign_in, day, ip="192.0.2.7" if day < 17 else "")]
@@ -44,6 +47,7 @@ def test_days_and_shifts_are_of_one_source(desk, tmp_path, api, client):
     assert client.get("/monitoring/?source=logins").status_code == 404
 
 
+@pytest.mark.slow
 def test_a_busy_source_hides_no_silent_one(desk, tmp_path, later):
     for day in range(1, 13):
         store_orders(tmp_path, *daily(order, day))

@@ -64,6 +64,7 @@ def test_the_table_has_no_blank_column(desk, client):
     assert [b"<th>Device" in client.get(f"/transactions/?seqs={seq_of(id)}").content for id in ids] == [True, False]
 
 
+@pytest.mark.slow
 def test_a_card_number_reaches_no_address_page_or_session(desk, client, caplog):
     desk.entities = ENTITIES + 'card = { type = "card" }'
     desk.pay("ann", card="4242424242424242")

@@ -54,6 +54,7 @@ def test_an_empty_queue_says_why(desk, see):
     assert "No money is waiting" in see("/overview/")
 
 
+@pytest.mark.slow
 def test_the_line_falls_after_what_is_left_of_the_budget_and_hides_nothing(desk, wait, see):
     decide(desk, fill(desk, 60, sample_share=0)[0])
     for budget, page, above, below in [(20, 1, 19, 31), (1, 1, 0, 50), (51, 2, 0, 9), (53, 2, 2, 7), (99, 2, 9, 0)]:
@@ -103,6 +104,7 @@ def test_no_list_asks_more_queries_for_more_rows(desk, wait, see, api):
     assert max(few) <= 35
 
 
+@pytest.mark.slow
 def test_data_stays_text(desk, see):
     id = desk.pay(MARKUP)
     desk.run()

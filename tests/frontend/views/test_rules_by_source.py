@@ -28,6 +28,7 @@ def text(response):
     return unescape(response.content.decode())
 
 
+@pytest.mark.slow
 def test_the_explorer_shows_one_source_and_no_money_for_events(sources, client):
     assert client.get("/explorer/").context["figures"].paid == 315
     assert client.get("/explorer/", {"source": "transfers"}).context["figures"].paid == 980
@@ -76,6 +77,7 @@ def test_a_suggestion_finds_what_another_source_shows(desk, tmp_path):
     assert (found.chosen, found.found[0].covered, found.found[0].backtest.hits) == (12, 12, 12)
 
 
+@pytest.mark.slow
 def test_a_queue_judges_the_rows_of_the_sources_that_have_its_columns(sources, desk, tmp_path):
     reset = 'count(by=user, within="1h", source="sign-ins", where=kind == "password_reset") > 0'
     create_rule(None, "Orders", RuleTerms(reset, "alert"), "live")

@@ -19,6 +19,8 @@ from graphml.models.catalogue import MODEL_NAMES
 from tests.graphml.company import cases, company, last_week, models, read, simulation, without_labels
 from tests.graphml.logs import Fact, append
 
+pytestmark = pytest.mark.slow  # they share trained models
+
 
 def model_named(name):
     return without_labels() if name == "unusual" else models()[name]

@@ -220,6 +220,7 @@ def test_a_number_in_a_column_needs_no_quotes(context):
     assert statement_on(numbered, Topic(Theme.COLUMN, column="items"), True).text.startswith("its items is 6, which")
 
 
+@pytest.mark.slow
 @settings(max_examples=40)
 @given(logs())
 def test_no_sentence_looks_ahead_or_fails_on_blanks(log):

@@ -150,6 +150,7 @@ def test_what_is_too_much_is_refused_at_once(typed):
     assert time.process_time() - start < 1
 
 
+@pytest.mark.slow
 def test_a_slip_of_the_keys_gives_a_condition_or_a_placed_mistake():
     random = Random(0)
     rows = [reference.random_row(random) for _ in range(3)]

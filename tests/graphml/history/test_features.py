@@ -83,6 +83,7 @@ def test_an_order_borrows_the_device_of_its_payers_last_sign_in_that_was_not_dec
     assert (found["/cluster_parties"], found["/cluster_transactions"], found["/cluster_frauds"]) == (1, 1, 1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("schema", "entities_per_type"), [(SHOP, 1), (BANK, 2), (SHOP, 40), (BANK, 40), (SHOP_AND_SIGN_INS, 3)]
 )

@@ -49,6 +49,7 @@ def as_if_never_filled(events):
     return with_keys([each for each in events if each not in marks], rejected, benign)
 
 
+@pytest.mark.slow
 @settings(max_examples=25)
 @given(written_logs)
 def test_features_equal_the_slow_reference(events):
@@ -61,6 +62,7 @@ def test_features_equal_the_slow_reference(events):
         assert found.tolist() == pytest.approx(expected, rel=1e-4, abs=1e-4, nan_ok=True)
 
 
+@pytest.mark.slow
 @settings(max_examples=40)
 @given(written_logs, seeds, st.integers(1, 30))
 def test_a_rejected_or_benign_value_has_no_near_links_until_the_mark_is_lifted(events, rng, at_once):

@@ -145,6 +145,7 @@ def test_an_address_is_compared_with_a_bounded_number(monkeypatch):
     assert max(map(compared.count, compared)) == MOST_CANDIDATES
 
 
+@pytest.mark.slow
 @given(st.text("0123456789 abceflnost#/-.:@+[]%²٣é東\u0301'", max_size=30) | st.text(max_size=20))
 def test_any_text_has_a_key_or_none(text):
     assert all(own_key(kind, text) != "" for kind in TYPES)

@@ -13,6 +13,8 @@ from tests.graphml.company import company, saved_folder
 from tests.graphml.logs import SHOP, START, Amendment, Row, append, index_of, logs, random_log
 from tests.graphml.models.test_networks import untrained
 
+pytestmark = pytest.mark.slow  # they share trained models
+
 
 class Cache(dict):
     writes = 0
@@ -31,7 +33,6 @@ def expect_fresh(network, history, cache):
     np.testing.assert_allclose(cached, network.embeddings(history, centres), atol=1e-5)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("name", NETWORKS)
 @settings(max_examples=6)
 @given(logs())
@@ -74,7 +75,6 @@ def test_entities_without_a_past_share_an_entry_unless_one_is_labelled():
     assert len(cache) == 2 + len({link.type for link in SHOP.links})
 
 
-@pytest.mark.slow
 def test_after_warming_an_entity_that_was_active_needs_no_encoder():
     dataset, model, cache = company()[0], Model.load(saved_folder("ensemble")), Cache()
     history = dataset.history

@@ -22,6 +22,8 @@ from graphml.models.model import Model
 from tests.graphml.company import company, last_week, models, saved_folder, simulation, train
 from tests.graphml.logs import SHOP, START, Row, index_of
 
+pytestmark = pytest.mark.slow  # they share trained models
+
 
 @pytest.fixture
 def saved(tmp_path):

@@ -27,6 +27,8 @@ from tests.graphml.logs import (
     standing_rows,
 )
 
+pytestmark = pytest.mark.slow  # they share trained models
+
 each_network = pytest.mark.parametrize("kind", NETWORKS.values(), ids=NETWORKS)
 
 
@@ -68,7 +70,6 @@ def test_a_row_scored_alone_with_only_its_past_and_no_result_gets_its_score_in_a
         )
 
 
-@pytest.mark.slow
 @each_network
 @pytest.mark.parametrize("source", [None, "s", "t"])
 def test_with_several_sources_a_row_reads_nothing_later_and_the_explained_form_agrees(kind, source):
@@ -98,7 +99,6 @@ def test_a_network_reads_who_else_signed_in_from_the_payers_device(kind):
     assert logit(5) != logit(6)
 
 
-@pytest.mark.slow
 @settings(max_examples=25)
 @given(logs())
 def test_the_fast_path_of_sage_equals_its_pyg_form(log):
@@ -143,7 +143,6 @@ def test_a_label_two_hops_away_reaches_the_score_through_the_graph(kind):
     assert abs(network.predict(source, seed, inputs) - network.predict(read(tainted, seed)[0], seed, inputs)) > 1e-6
 
 
-@pytest.mark.slow
 def test_networks_and_their_trainer_load_on_a_machine_with_only_torch_pyg_numpy_and_numba():
     absent = dict.fromkeys(["django", "lightgbm", "polars", "pydantic", "safetensors"])
     modules = "graphml.training.distributed, graphml.models.sage, graphml.models.htgnn, graphml.models.trustmesh"

@@ -103,6 +103,7 @@ def test_structuring_takes_in_a_transfer_that_was_passed_as_no_fraud_but_only_on
     assert [ids_in(alert) for alert in open_alerts()] == [{later}]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("is_ring_first", [True, False])
 def test_a_ring_that_holds_part_of_a_series_takes_all_of_it_and_gives_it_back_when_it_ends(desk, is_ring_first):
     live(desk, 'count(by=user, within="3d", where=amount >= 9000) >= 3', typology="structuring")

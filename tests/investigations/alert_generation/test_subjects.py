@@ -64,6 +64,7 @@ def test_known_fraud_on_the_payer_is_context(desk):
     assert (alert.size, alert.summary) == (1, "Paid shop corner · 1 known fraud")
 
 
+@pytest.mark.slow
 def test_a_hub_is_judged_by_its_newest_trade_however_much_came_before(desk, monkeypatch):
     monkeypatch.setattr(hot_payees, "NEWEST_AT_PAYEE", 16)
     for number in range(60):

@@ -86,6 +86,7 @@ def test_a_listed_party_raises_an_alert_while_it_is_listed_and_needs_no_model(de
     assert "watch" not in str(list(FeedEvent.objects.values()))
 
 
+@pytest.mark.slow
 def test_a_chargeback_closes_a_fraud_rules_alert_but_none_on_laundering_or_a_listed_party(desk):
     tested, structured = desk.pay("ann", 0.01), desk.pay("bo", 0.01)
     desk.run()
@@ -103,6 +104,7 @@ def test_a_chargeback_closes_a_fraud_rules_alert_but_none_on_laundering_or_a_lis
     assert not open_alerts()
 
 
+@pytest.mark.slow
 def test_a_watched_partys_row_that_is_imported_again_keeps_its_verdict(desk):
     desk.pay("ann", 0.01)
     desk.run()

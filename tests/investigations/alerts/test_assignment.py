@@ -43,6 +43,7 @@ def test_every_queues_budget_is_served_before_any_overflow(desk):
     assert [take_next(desk.ana, queue=small) for _ in range(2)] == [ids[4], None]
 
 
+@pytest.mark.slow
 @pytest.mark.django_db(transaction=True)
 def test_analysts_who_ask_at_once_never_get_the_same_alert(desk):
     ids = fill(desk, 12, budget=6)
@@ -120,6 +121,7 @@ def test_an_approver_is_not_given_back_what_they_escalated(desk):
     assert [take_next(desk.pia), take_next(desk.pat)] == [second, first]
 
 
+@pytest.mark.slow
 def test_a_snooze_ends_on_time_or_with_a_new_transaction(desk, wait):
     timed, growing = fill(desk, 2)
     due = alert(timed).due_at

@@ -212,6 +212,7 @@ def test_an_alert_with_no_transaction_gets_no_verdict_and_leaves_the_queue(desk)
     assert (Decision.objects.exists(), Alert.objects.get(pk=alert.pk).state) == (False, "withdrawn")
 
 
+@pytest.mark.slow
 def test_the_verdict_after_an_undo_keeps_the_exceptions_and_roles_unless_it_names_others(desk, api, client):
     excepted, member, *others = desk.ring("farm", 4)
     desk.run()

@@ -17,6 +17,7 @@ def service(desk):
     return ApiClient(desk.user("screening", "service"))
 
 
+@pytest.mark.slow
 def test_an_entity_that_was_never_seen_gets_an_alert_that_only_a_verdict_closes(desk, service, client):
     desk.pay("ann", amount="9000")
     desk.run()
@@ -48,6 +49,7 @@ def test_an_entity_that_was_never_seen_gets_an_alert_that_only_a_verdict_closes(
     assert Alert.objects.get(pk=pk).is_open
 
 
+@pytest.mark.slow
 def test_it_follows_its_transactions_into_a_ring_and_reopens_what_was_passed(desk, service):
     passed, quiet = desk.pay("bo"), desk.pay("ann", 0.01, device="farm")
     desk.run()

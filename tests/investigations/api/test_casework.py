@@ -1,8 +1,10 @@
+import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from tests.desk import labels, seq_of
 
 
+@pytest.mark.slow
 def test_a_ring_is_read_decided_blocked_and_reopened(desk, api):
     ids = desk.ring("farm")
     desk.run()

@@ -2,6 +2,7 @@ import csv
 import io
 from datetime import timedelta
 
+import pytest
 from django.utils import timezone
 
 from investigations.models import Alert, Case
@@ -25,6 +26,7 @@ def test_the_list_has_todays_work_first_and_pages_across_the_line(desk, api):
     assert rows[0].items() >= shown.items()
 
 
+@pytest.mark.slow
 def test_each_view_and_filter_narrows_the_list(desk, api):
     (mine, bobs, snoozed, escalated, decided, late), ana = fill(desk, 6), api(desk.ana)
     assert ana.post("alerts/take-next", {}).json()["holder"] == "ana"

@@ -32,6 +32,7 @@ def names(typed, **options):
     return [hit.name for hit in search(None, typed, **options).hits]
 
 
+@pytest.mark.slow
 def test_people_are_found_as_they_are_typed(people):
     typed = {
         "c1": [

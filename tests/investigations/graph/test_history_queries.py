@@ -43,6 +43,7 @@ def check(desk, dice):
             assert (len(table), [entry.seq for entry in table[1:count]]) == (len(expected), expected[1:count])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(2))
 def test_with_late_rows_equal_times_payments_to_oneself_and_benign_marks(desk, seed):
     desk.entities, dice = ACCOUNTS, random.Random(seed)

@@ -56,6 +56,7 @@ def test_nothing_is_sampled_while_everything_fits(desk):
     assert (draw_samples()[0].ranked, Pick.objects.count(), missed_fraud(midnight()).share) == (ids, 0, None)
 
 
+@pytest.mark.slow
 def test_the_sample_is_spread_through_the_days_work(desk, wait):
     fill(desk, 20, budget=8, sample_share=0.25)
     served = [decide(desk, take_next_alert(desk.ana).pk).sampled for _ in range(9)]

@@ -58,6 +58,7 @@ def test_only_the_owner_or_an_approver_edits_and_only_before_review(desk, report
         actions.add_fact(desk.ana, submitted(desk, report), "A call.", "Log")
 
 
+@pytest.mark.slow
 def test_gathering_again_keeps_the_analysts_work(desk, report):
     victim = subject_of(report, "farm1").entity
     report = edit_form(desk, report, subjects={subject_of(report, "farm0").key: {"last_name": "Voss"}})

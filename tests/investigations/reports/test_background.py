@@ -88,6 +88,7 @@ def test_a_verdicts_typology_defaults_from_the_ring_and_suggests_the_activity_ty
     assert contents.details.activity.types == types
 
 
+@pytest.mark.slow
 def test_another_typology_outdates_a_report_and_an_undo_keeps_the_choice(desk, client):
     id = farm(desk)
     alert = desk.alert_of(id)

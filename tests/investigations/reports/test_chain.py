@@ -47,6 +47,7 @@ def test_a_second_continuing_report_goes_on_from_the_newest(desk, first):
     assert [review.alert for review in third.sheet.reviews] == [desk.alert_of(min(ids)).pk]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("step", [approved, submitted])
 def test_an_amendment_leaves_a_continuing_report_its_transactions(desk, first, step):
     more_fraud(desk, "b", first.case)
@@ -109,6 +110,7 @@ def test_two_continuing_reports_in_two_cases_end_up_one_after_the_other(desk, fi
     assert (two.prior, Contents(two).cumulative_dollars) == (one, 1900)
 
 
+@pytest.mark.slow
 def test_what_an_amendment_took_out_can_be_reported_again_and_counts_once(desk, first):
     desk.take_back("t1")
     amendment = approved(desk, refreshed(desk, workflow.amend_report(desk.ana, first)))
@@ -126,6 +128,7 @@ def test_an_amendment_does_not_drop_what_is_suspicious_again(desk, first):
         approved(desk, amendment)
 
 
+@pytest.mark.slow
 def test_a_report_whose_activity_was_all_cleared_can_still_be_amended(desk, first, client):
     undo_decision(desk.ana, current_decision(desk.alert_of("t1")))
     desk.decide("t1", "legitimate", "A family's tablet")

@@ -62,6 +62,7 @@ def test_a_first_verdict_that_clears_a_subject_blocks_approval(desk, verdict):
         workflow.approve_report(desk.pia, report, report.revision)
 
 
+@pytest.mark.slow
 def test_new_payments_and_notes_do_not_block_approval(desk):
     report = drafted(desk, case := case_of(desk))
     add_note(desk.ana, case, "Called the bank.")
@@ -71,6 +72,7 @@ def test_new_payments_and_notes_do_not_block_approval(desk):
     assert CaseChanges(report).is_outdated and len(ids_of(approved(desk, report))) == 3
 
 
+@pytest.mark.slow
 def test_taking_a_changed_verdict_in_leaves_no_sentence_that_rests_on_the_old_one(desk, client):
     report = drafted(desk, case_of(desk))
     redecide(desk, "inconclusive")

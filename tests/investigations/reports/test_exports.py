@@ -46,6 +46,7 @@ def pdf_text(desk, report):
     return " ".join(" ".join(page.extract_text() for page in pages).split())
 
 
+@pytest.mark.slow
 def test_a_known_subject_is_filed_from_the_mapped_columns(desk):
     desk.entities = WITH_HOLDERS
     activity = filing(desk, approved(desk, drafted(desk, case_of(desk, amount="100.01", **HOLDER))))
@@ -173,6 +174,7 @@ def test_another_currency_needs_a_recorded_rate_and_attempts_count(desk):
     assert "1.1 (ECB, 1 March 2019)" in pdf_text(desk, report)
 
 
+@pytest.mark.slow
 def test_a_batch_holds_many_reports_and_their_attachments(desk):
     small, large = (approved(desk, drafted(desk, case_of(desk, *ring))) for ring in [("a", 3), ("b", 12)])
     download = export_xml(desk.pia, [small, large, small], with_attachments=True)
@@ -188,6 +190,7 @@ def test_a_batch_holds_many_reports_and_their_attachments(desk):
         export_file(desk.ana, small, "attachments.zip")
 
 
+@pytest.mark.slow
 def test_a_batch_over_fincens_size_is_refused_and_leaves_no_record_p8(desk, monkeypatch):
     reports = [approved(desk, drafted(desk, case_of(desk, name))) for name in "ab"]
     monkeypatch.setattr("investigations.reports.exports.actions.LARGEST_BATCH", 15_000)

@@ -11,6 +11,8 @@ from investigations.reports.filing import record_acknowledgement, record_bsa_id,
 from tests import needs
 from tests.investigations.reports.filer import acknowledgement, approved, case_of, drafted
 
+pytestmark = pytest.mark.slow
+
 ONE, TWO = "31000000000001", "31000000000002"
 
 
@@ -36,7 +38,6 @@ def test_a_bsa_id_is_recorded_by_hand_and_can_be_corrected(desk):
         record_bsa_id(desk.ana, other, TWO)
 
 
-@pytest.mark.slow
 def test_the_example_acknowledgement_files_a_batch_in_order_and_twice_is_once(desk):
     content = needs.shared("fincen/acknowledgement-example.xml").read_bytes()
     reports, batch = exported(desk, 3)

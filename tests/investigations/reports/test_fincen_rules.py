@@ -180,6 +180,7 @@ def test_the_control_code_is_fincens_and_the_transmitter_has_no_extension_p44_p5
     assert [text(parties(activity, code)[0], "*/PhoneNumberExtensionText") for code in (35, 8)] == [None, "7"]
 
 
+@pytest.mark.slow
 def test_every_kind_of_institution_and_activity_is_valid_and_a_casino_files_without_a_subtype_p54():
     for kind in codes.ORGANIZATIONS:
         institution = {"organization": kind, "regulator": "7", "other_organization": "Wallet"}

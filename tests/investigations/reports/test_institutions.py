@@ -48,6 +48,7 @@ def test_a_program_that_names_no_institution_keeps_the_first(desk, api, report, 
     assert [each["id"] for each in ana.get(f"reports?institution={plain.pk}").json()["results"]] == [named["id"]]
 
 
+@pytest.mark.slow
 def test_the_case_asks_for_the_institution_only_when_there_is_a_choice(desk, report):
     case, ana = case_of(desk, "b"), visitor(desk.ana)
     assert "Choose the filing institution" not in ana.get(f"/cases/{case.pk}/").text
@@ -89,6 +90,7 @@ def test_the_form_saves_what_was_typed_as_it_moves_the_report(desk, report, plai
     assert Report.objects.get().filer == plain
 
 
+@pytest.mark.slow
 def test_only_an_initial_draft_moves_and_sequels_keep_their_priors_institution(desk, report, plain):
     home = report.filer
     with pytest.raises(PermissionDenied):

@@ -73,6 +73,7 @@ def test_the_pdf_keeps_pending_money_apart(desk):
     assert "Pending USD 100.00" in printed and "ttempt" not in printed
 
 
+@pytest.mark.slow
 def test_a_draft_shows_that_its_transactions_changed_and_takes_that_in(desk, client):
     report = drafted(desk, case_of(desk, size=4))
     desk.amend(["t1"], **{"feature:note": "nothing that a report says"})
@@ -96,6 +97,7 @@ def test_a_draft_shows_that_its_transactions_changed_and_takes_that_in(desk, cli
     assert not CaseChanges(report).is_outdated and Contents(report).checked.contradicted
 
 
+@pytest.mark.slow
 def test_an_approved_report_stays_as_it_is_and_says_what_changed(desk, client, api):
     report = approved(desk, drafted(desk, case_of(desk)))
     client.force_login(desk.pia)

@@ -131,6 +131,7 @@ def test_the_checks_that_hold_anywhere_still_block_approval(desk, case):
         approved(desk, report)
 
 
+@pytest.mark.slow
 def test_each_regime_refuses_the_others_fields_and_filing(desk, api, case):
     ana, report = api(desk.ana), workflow.start_report(desk.ana, case)
     at = f"reports/{report.pk}"
@@ -165,6 +166,7 @@ def test_a_rejected_plain_report_is_corrected_at_its_retired_institution(desk, a
     assert record_reference(desk.ana, correction, "B 2").state == "filed"
 
 
+@pytest.mark.slow
 def test_a_filing_that_was_handed_over_can_still_be_rejected_and_no_reference_is_a_warning(desk, case):
     report = record_reference(desk.ana, approved(desk, workflow.start_report(desk.ana, case)), "Az C2 19")
     assert "To amend" not in visitor(desk.ana).get("/reports/").text
@@ -174,6 +176,7 @@ def test_a_filing_that_was_handed_over_can_still_be_rejected_and_no_reference_is
     assert workflow.correct_report(desk.ana, report).kind == "initial"
 
 
+@pytest.mark.slow
 def test_an_amendment_follows_its_prior_s_corrected_reference(desk, case):
     report = record_reference(desk.ana, approved(desk, workflow.start_report(desk.ana, case)), "A 1")
     amendment = workflow.amend_report(desk.ana, report)

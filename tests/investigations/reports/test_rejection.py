@@ -78,6 +78,7 @@ def test_a_rejected_initial_report_is_filed_again_as_initial_after_a_new_approva
             again()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("follow", [amended, continued])
 def test_a_rejected_sequel_keeps_its_kind_and_takes_its_priors_present_id(desk, first, follow):
     sequel = approved(desk, follow(desk, first))
@@ -163,6 +164,7 @@ def test_a_frozen_reports_exports_outlast_changes_to_its_prior_and_its_case(desk
     assert exports_of(desk, sequel) == before and ONE in before[0]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("follow", [amended, continued])
 def test_a_sequel_is_not_approved_under_an_id_that_its_prior_has_lost(desk, first, follow):
     record_bsa_id(desk.ana, first, ONE)
@@ -199,6 +201,7 @@ def test_an_approved_sequel_warns_of_its_prior_s_corrected_id(desk, first):
     assert f"now recorded as {TWO}" in shown and "To file it" not in shown
 
 
+@pytest.mark.slow
 def test_a_replaced_report_is_offered_for_no_filing(desk, first):
     correction = approved(desk, workflow.correct_report(desk.ana, record_rejection(desk.ana, first, "Schema error")))
     ana = visitor(desk.ana)

@@ -146,6 +146,7 @@ def test_a_decision_not_to_file_is_recorded_and_can_be_reopened(desk):
     assert report.state == "draft" and report.narrative and report.steps.get(kind="not_filed").text
 
 
+@pytest.mark.slow
 def test_a_case_shows_its_parties_earlier_reports_to_those_who_may_see_them(desk, report):
     report = approved(desk, report)
     again = [desk.pay(user, device="other", day=90) for user in ("farm0", "x", "y")]

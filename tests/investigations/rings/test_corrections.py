@@ -81,6 +81,7 @@ def test_a_corrected_row_and_then_its_original_take_the_place_in_a_verdict(
     assert not known_fraud(map(seq_of, ids), timezone.now())
 
 
+@pytest.mark.slow
 def test_a_correction_leaves_an_approved_report_as_it_was(desk):
     ids, rows = stored_ring(desk, 3)
     report = Report.objects.get(pk=approved(desk, drafted(desk, decided_case(desk, ids[0]))).pk)
@@ -137,6 +138,7 @@ def test_another_payment_under_a_freed_id_gets_no_verdict(desk):
     assert Transaction.objects.get().alert_item.alert.is_open and decided.items.get().transaction.voided
 
 
+@pytest.mark.slow
 def test_a_decided_ring_keeps_its_pattern_and_its_rows_as_they_go_and_return(desk):
     ids, _ = stored_ring(desk)
     alert = desk.decide(ids[0], "fraud")
@@ -166,6 +168,7 @@ def test_a_restored_row_that_the_verdict_never_saw_is_work_if_it_has_money(desk,
     assert [alert.at_stake for alert in Alert.objects.filter(state="open")] == open_money
 
 
+@pytest.mark.slow
 def test_an_alert_with_all_its_rows_taken_back_is_withdrawn_instead_of_reopened_or_decided(desk, client):
     ids, solo = desk.ring("farm"), desk.pay("solo")
     desk.run()

@@ -39,6 +39,7 @@ def bridged(desk):
     return [*a, desk.pay("bridge", device="a")], [*b, desk.pay("bridge", device="b")]
 
 
+@pytest.mark.slow
 def test_a_split_is_recorded_and_both_halves_keep_the_holder_the_case_and_its_notes(desk, client):
     a, b = bridged(desk)
     desk.run()

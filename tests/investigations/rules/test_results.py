@@ -1,6 +1,7 @@
 import re
 from datetime import date, timedelta
 
+import pytest
 from django.utils import timezone
 
 from investigations.rules.backtest import backtest
@@ -22,6 +23,7 @@ def problems():
     return [(problem.kind, problem.text) for problem in rule_problems()]
 
 
+@pytest.mark.slow
 def test_results_follow_verdicts_and_leave_out_what_was_taken_back(desk):
     rule = started(desk, "amount > 500")
     idle = create_rule(None, "Idle", RuleTerms("amount < 0", "block"), "live")

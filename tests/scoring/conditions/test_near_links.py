@@ -38,6 +38,7 @@ def spelt(tmp_path):
     files.store(tmp_path, *rows, mapping=MAPPING)
 
 
+@pytest.mark.slow
 def test_a_near_link_goes_wherever_an_entity_does(spelt, tmp_path):
     store_sign_ins(tmp_path, sign_in("s", "2025-02-28T23:59:59", "z", ip="192.0.2.7, 10.0.0.1"))
     for of_type, values in [
@@ -78,6 +79,7 @@ def test_what_has_no_near_link_is_refused(spelt):
             parse_condition(when)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(1, 4))])
 def test_live_rows_and_a_backtest_count_mailboxes_without_the_rejected_spellings(seed, tmp_path, monkeypatch):
     monkeypatch.setattr(live_windows, "REST_FACTOR", 0)

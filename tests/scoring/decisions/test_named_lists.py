@@ -56,6 +56,7 @@ def test_values_are_spelt_as_imports_spell_them(desk):  # noqa: F811
         change_list(desk.ana, create_list(desk.ana, "More", "card"), [CARD, "4242"])
 
 
+@pytest.mark.slow
 def test_a_backtest_sees_a_list_as_each_row_did_once_a_rule_has_run_on_it(desk):  # noqa: F811
     chance, when, users = random.Random(1), 'user in list("Mules")', ["a", "b", "c"]
     expected = {desk.pay("a")}

@@ -20,6 +20,8 @@ from scoring.models import Score, Transaction
 from tests.scoring.files import store_file, write
 from tests.scoring.serving.shop import simulation, trained_shop  # noqa: F401
 
+pytestmark = pytest.mark.slow
+
 PAYMENTS = 4
 CHANGES = {
     "result": ["", "approved", "declined"],
@@ -87,7 +89,6 @@ def undone(check):
     return result
 
 
-@pytest.mark.slow
 def test_a_file_stores_and_scores_what_the_api_does(payments):
     def outcome(steps, deliver):
         list(payments.play(steps, deliver))
@@ -104,7 +105,6 @@ def test_a_file_stores_and_scores_what_the_api_does(payments):
     check()
 
 
-@pytest.mark.slow
 def test_an_old_scores_cutoff_repeats_it_after_any_later_changes(payments):
     def features(history, score):
         return read_features(history, history.rows_of(np.array([score.transaction_id])))

@@ -202,6 +202,7 @@ def test_an_undated_chargeback_outlasts_a_verdict_that_agreed_and_is_undone(send
     assert fraud_now() == {"p1"}
 
 
+@pytest.mark.slow
 def test_taking_back_and_undoing_reach_a_corrected_row_and_the_file_can_be_imported_again(send, tmp_path):
     add_labels(None, [2], True, "alert 1")
     send(STRIPE)

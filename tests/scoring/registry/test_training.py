@@ -20,6 +20,7 @@ from tests.ringtrace.flow import part
 from tests.scoring.files import MAPPING, row, store, write
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("step", ["Evaluating the model", "Saving the model"])
 def test_a_training_shows_its_losses_and_a_cancelled_one_leaves_no_model(lab, step, settings, tmp_path):
     settings.MEDIA_ROOT = tmp_path / "files"

@@ -36,6 +36,7 @@ def ids_meeting(when, source=None):
     return [id for id, hit in zip(rows.column(ID).to_list(), condition.hits(rows), strict=True) if hit]
 
 
+@pytest.mark.slow
 def test_a_rule_is_met_only_by_its_own_sources_rows_live_in_files_and_in_a_backtest(till, tmp_path):
     crowded = {"name": "Crowd", "when": 'distinct(user, by=device, within="1d") > 3', "source": "sign-ins"}
     made = till.admin.post("rules", crowded | {"action": "challenge", "state": "live"}).json()

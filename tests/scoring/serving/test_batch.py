@@ -112,6 +112,7 @@ def test_a_training_job_that_runs_twice_gives_one_model(send):
     assert list(actions) == ["training.started", "model.trained", "model.promoted"]
 
 
+@pytest.mark.slow
 def test_a_damaged_model_is_not_promoted(send, settings):
     send(ROWS)
     trained = train_here(silent, promote=False, name="flat")

@@ -93,6 +93,7 @@ def test_the_history_ignores_them_too(desk):
         assert history.now() == to_micros(newest_time()) == to_micros(START + timedelta(seconds=1))
 
 
+@pytest.mark.slow
 def test_a_recalibration_that_fails_is_told_until_it_succeeds(trained_shop, client, monkeypatch):
     shop, _ = trained_shop, trained_shop.go_live()
     answer = shop.admin.put("thresholds", RATES).json()

@@ -79,6 +79,7 @@ def test_the_feed_is_read_from_where_the_last_poll_ended(shop):
     assert "ends at event 3" in shop.till.get("feed", {"after": 4}).json()["detail"]
 
 
+@pytest.mark.slow
 def test_the_page_takes_as_many_queries_for_many_entries_as_for_one(shop, client, django_assert_max_num_queries):
     for number in range(20):
         add(shop, type="user", value=f"<b>{number}")

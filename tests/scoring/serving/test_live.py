@@ -43,6 +43,7 @@ def test_rows_get_the_scores_of_the_file_and_are_scored_once(trained_shop):
     assert score_pending(silent) == {"scored": 0}
 
 
+@pytest.mark.slow
 def test_a_row_that_the_score_job_meets_in_mid_request_is_scored_once(trained_shop, monkeypatch):
     shop, keep, score = trained_shop, live.store_replies, batch._scores
     shop.go_live()
@@ -103,6 +104,7 @@ def test_an_odd_value_is_refused_or_scored_and_spoils_no_later_score(trained_sho
     assert response.status_code == 200
 
 
+@pytest.mark.slow
 def test_a_new_model_answers_the_next_request_and_a_retry_still_gets_the_first_answer(trained_shop):
     shop, old = trained_shop, trained_shop.go_live()
     first = shop.send(shop.rows[0])
@@ -114,6 +116,7 @@ def test_a_new_model_answers_the_next_request_and_a_retry_still_gets_the_first_a
     assert (first["model"], shop.look_up(first["id"])["model"]) == (old.pk, new.pk)
 
 
+@pytest.mark.slow
 def test_a_promotion_during_a_request_leaves_the_newest_score_to_the_new_model(trained_shop, monkeypatch):
     shop, old, keep = trained_shop, trained_shop.go_live(), live.store_replies
     monkeypatch.setattr(live, "store_replies", lambda *replies: shop.go_live() and keep(*replies))
@@ -200,6 +203,7 @@ def test_thresholds_are_recalibrated_weekly_and_on_promotion_and_block_only_for_
     assert {answer["decision"] for answer in shop.send(shop.rows[40:80])} == {"allow", "block"}
 
 
+@pytest.mark.slow
 def test_thresholds_that_are_set_as_scores_outlast_a_promotion(trained_shop, client):
     shop, _ = trained_shop, trained_shop.go_live()
     for wrong in ({"review_from": 0.5, "block_from": 0.4}, {"block_from": 0}, {"block_from": 0.5, "block_rate": 0}):
@@ -221,6 +225,7 @@ def test_rates_need_sense_and_a_live_model(shop, rates):
     assert (response.status_code, "No model is live" in response.json()["detail"]) == (400, rates == (0.02, 0))
 
 
+@pytest.mark.slow
 def test_the_allow_list_overrules_a_score(trained_shop):
     shop, _ = trained_shop, trained_shop.go_live()
     set_rates(shop, 0, 0.99)

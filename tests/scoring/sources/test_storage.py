@@ -56,6 +56,7 @@ def test_the_history_has_every_source_and_an_earlier_schema_only_its_own(sources
         assert (history.entities[4:] < 0).all()
 
 
+@pytest.mark.slow
 def test_a_repeat_an_amendment_and_a_correction_stay_in_their_source(sources, tmp_path):
     assert store_sign_ins(tmp_path).counts.repeated == 4
     changed = several.SIGN_INS[0] | {"device": "d9"}

@@ -304,6 +304,7 @@ def without(layout, *starts):
     return lambda p: {name: value for name, value in layout(p).items() if not name.startswith(starts)}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("layout", "suffix"), [(stripe, "csv"), (stripe_charge, "jsonl")])
 def test_exports_with_and_without_the_columns_of_disputes_read_under_each_others_mapping(tmp_path, layout, suffix):
     short = write(tmp_path / f"short.{suffix}", ROWS, without(layout, "Dispute", "dispute")), truth(ROWS, fraud=0)

@@ -29,6 +29,7 @@ def add_bucket(s3, actor=None, secret=f"{KEY_ID}:{KEY}"):
     return add("s3://exports/orders", actor, endpoint=s3.url, secret=secret)
 
 
+@pytest.mark.slow
 def test_objects_under_the_prefix_are_taken_whole_and_once(admin, s3):
     for name in ("orders/a.csv", "orders/b.csv", "orders/2025/c.csv", "orders/d.csv.tmp", "orders-old/e.csv"):
         s3.put(name, row(name.rpartition("/")[2][0]))
@@ -47,6 +48,7 @@ def test_objects_under_the_prefix_are_taken_whole_and_once(admin, s3):
     assert run(pull) == "" and pulled() == {"a": 12, "b": 10, "c": 10, "f": 10}
 
 
+@pytest.mark.slow
 def test_the_page_keeps_a_key_secret_and_takes_a_new_one(admin, s3, caplog):
     (client := Client()).force_login(admin)
     form = {"kind": "bucket", "location": "s3://exports/orders", "endpoint": s3.url, "key_id": KEY_ID, "secret": KEY}
@@ -63,6 +65,7 @@ def test_the_page_keeps_a_key_secret_and_takes_a_new_one(admin, s3, caplog):
     assert run(pull) == "" and notices(admin) == []
 
 
+@pytest.mark.slow
 def test_only_the_command_may_use_the_machines_own_key(admin, s3):
     with pytest.raises(InputError, match="AccessDenied"):
         add_bucket(s3, admin, secret="")

@@ -169,6 +169,7 @@ def test_columns_that_leave_a_pattern_no_match_can_not_be_accepted(admin, drop):
         actions.accept_columns(admin, pull)
 
 
+@pytest.mark.slow
 def test_a_new_column_is_told_of_and_stops_the_pull_only_if_a_pattern_would_read_it(admin, drop):
     store(drop.parent, row("first"), mapping=MAPPING.replace('["note"]', '["no*"]'), accept_change=True)
     write(drop / "1.csv", [row("a")])
@@ -252,6 +253,7 @@ def test_bad_settings_are_refused_with_their_cause(admin, drop, location, typed,
     assert not Pull.objects.exists()
 
 
+@pytest.mark.slow
 def test_the_command_adds_a_source_and_runs_pauses_and_removes_its_pull(admin, drop, tmp_path, capsys):
     write(drop / "sign-ins.csv", SIGN_INS)
     (mapping := tmp_path / "sign-ins.toml").write_text(SIGN_INS_MAPPING)
