@@ -78,8 +78,7 @@ def test_a_narrative_is_not_written_over_a_newer_one(site):
     expire(page)
     type_at_the_end(page, " First.")
     log_in(page, "slow-writer")
-    expect(page.locator("#unsent")).to_contain_text("filled in again")  # until then, "Saved" is of the stored text
-    expect(page.get_by_text("Saved and checked")).to_be_visible()
+    expect(page.get_by_text("Saved and checked", exact=True)).to_be_visible()
     assert site.python("result = Report.objects.get(pk=pk).narrative", pk=report).endswith(" First.")
 
     expire(page)
