@@ -54,14 +54,6 @@ def full_id(entry: ActivityRow) -> str:
     return short_name(entry.id) + ("" if entry.source_id == FIRST_SOURCE else f" of source {entry.source}")
 
 
-def notable(entries: Sequence[ActivityRow], most: int) -> list[ActivityRow]:
-    """All of them or, if they are too many, the first, the last and the largest between. In time order."""
-    if len(entries) <= most:
-        return list(entries)
-    largest = sorted(entries[1:-1], key=lambda entry: -abs(entry.base_amount))[: most - 2]
-    return [entries[0], *sorted(largest, key=lambda entry: (entry.time, entry.seq)), entries[-1]]
-
-
 def rows_in_brief(rows: Sequence[ActivityRow]) -> str:
     return ", ".join(filter(None, [f"{count_rows(rows)} {period(rows)}", moved(rows)]))
 
